@@ -15,6 +15,8 @@ type source struct {
 	text, dir string
 	// shell is false for other languages, in which only names can be made out.
 	shell bool
+	// recipes marks a Makefile or a justfile, which is shell only line by line.
+	recipes bool
 	// direct marks a check's own command, and testing that of the check named test.
 	direct, testing bool
 }
@@ -42,7 +44,9 @@ func isConfig(file string) bool {
 // scan needs only the words, and which of them are run.
 func (f *finder) scan(src source) {
 	split := names
-	if src.shell {
+	if src.recipes {
+		split = recipeCommands
+	} else if src.shell {
 		split = shellCommands
 	}
 	dirs := []string{src.dir, "."}
@@ -66,21 +70,32 @@ func (f *finder) scan(src source) {
 	}
 }
 
-// unescapeMake joins continued lines, and undoes the doubling of $ in a recipe.
-var unescapeMake = strings.NewReplacer("$$", "$", "\\\r\n", " ", "\\\n", " ")
+var (
+	// unescapeMake joins continued lines, and undoes the doubling of $ in a recipe.
+	unescapeMake = strings.NewReplacer("$$", "$", "\\\r\n", " ", "\\\n", " ")
+	// interpolation is a justfile's {{expression}}.
+	interpolation = regexp.MustCompile(`\{\{[\w ()]*\}\}`)
+)
+
+// recipeCommands reads text line by line. As a whole a Makefile may happen to parse,
+// and mean something else: to Bash, @(cd web && ./test.sh) is a pattern.
+func recipeCommands(text string) (commands [][]string) {
+	for line := range strings.Lines(unescapeMake.Replace(text)) {
+		line = interpolation.ReplaceAllLiteralString(strings.TrimLeft(line, "\t @+-"), "${x}")
+		commands = append(commands, shellCommands(line)...)
+	}
+	return commands
+}
 
 // shellCommands returns the words of each command, also of those in quotes. Text
-// that is not shell as a whole, such as a Makefile, is read line by line.
+// that is not shell as a whole is read line by line.
 func shellCommands(script string) (commands [][]string) {
 	lists, err := shell.WordLists(script)
 	if err != nil && !strings.Contains(strings.TrimSpace(script), "\n") {
 		return names(script)
 	}
 	if err != nil {
-		for line := range strings.Lines(unescapeMake.Replace(script)) {
-			commands = append(commands, shellCommands(strings.TrimLeft(line, "\t @+-"))...)
-		}
-		return commands
+		return recipeCommands(script)
 	}
 	for _, words := range lists {
 		commands = append(commands, words)

@@ -81,7 +81,10 @@ type finder struct {
 
 func (f *finder) size() int { return len(f.named) + len(f.tools) + len(f.entries) }
 
-var shellFile = regexp.MustCompile(`\.(sh|bash|zsh|mk)$|(^|/)[^./]+$`)
+var (
+	shellFile  = regexp.MustCompile(`\.(sh|bash|zsh|mk)$|(^|/)[^./]+$`)
+	recipeFile = regexp.MustCompile(`(?i)\.mk$|(^|/)((gnu)?make|just)file$`)
+)
 
 // follow searches a file for further scripts, if it is one that calls any.
 func (f *finder) follow(file string) error {
@@ -98,7 +101,7 @@ func (f *finder) follow(file string) error {
 		return err
 	}
 	if !entries {
-		f.scan(source{text: string(content), dir: path.Dir(file), shell: shellFile.MatchString(file)})
+		f.scan(source{text: string(content), dir: path.Dir(file), shell: shellFile.MatchString(file), recipes: recipeFile.MatchString(file)})
 		return nil
 	}
 	for _, command := range f.reached(content) {

@@ -93,6 +93,23 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestFindInRecipes(t *testing.T) {
+	for _, tt := range []struct{ file, text string }{
+		{"Makefile", "test:\n\t@(cd web && ./gate)\n"},
+		{"rules.mk", "test:\n\t+(cd web; sh gate) || exit 1\n"},
+		{"Makefile", "define A\nDon't\nendef\ntest:\n\tweb/gate\ndefine B\nIt's\nendef\n"},
+		{"justfile", "test:\n    {{justfile_directory()}}/web/gate\n"},
+	} {
+		never := func(string) bool { return false }
+		set, err := Find(config.Checks{{Name: "test", Command: "just; make -f rules.mk"}}, Project{
+			Files: fstest.MapFS{tt.file: {Data: []byte(tt.text)}}, Paths: []string{tt.file, "web/gate"}, IsTest: never, Tested: never,
+		})
+		if err != nil || !set.Has("web/gate") {
+			t.Errorf("%q: the script was not found: %v", tt.text, err)
+		}
+	}
+}
+
 func TestGraft(t *testing.T) {
 	set := find(t, "npm test")
 	for name, tt := range map[string]struct{ file, onto, from, want string }{
