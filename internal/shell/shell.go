@@ -65,8 +65,9 @@ func Parse(script string) (Script, error) {
 
 // WordLists returns the words of every command in a script for Bash, at any depth.
 // The files that a command reads from < or from cat follow its arguments, and
-// so does a here-document, after the word <<. Words that belong to no command,
-// such as those of a loop or an assignment, are arguments of the command ":".
+// so does a here-document or a here-string, after the word <<. An array counts as
+// a command, since it often holds one. Words that belong to no command, such as
+// those of a loop or an assignment, are arguments of the command ":".
 func WordLists(script string) ([][]string, error) {
 	file, err := parse(script, syntax.LangBash)
 	if err != nil {
@@ -85,11 +86,21 @@ func WordLists(script string) ([][]string, error) {
 			lists = append(lists, append([]string{":"}, words(node.Items...)...))
 		case *syntax.Assign:
 			lists = append(lists, append([]string{":"}, words(node.Value)...))
-		case *syntax.ArrayElem:
-			lists = append(lists, append([]string{":"}, words(node.Value)...))
+		case *syntax.ArrayExpr:
+			if list := arrayWords(node); len(list) > 0 {
+				lists = append(lists, list)
+			}
 		}
 	}
 	return lists, nil
+}
+
+func arrayWords(array *syntax.ArrayExpr) []string {
+	var list []string
+	for _, element := range array.Elems {
+		list = append(list, words(element.Value)...)
+	}
+	return list
 }
 
 func statementWords(statement *syntax.Stmt) []string {
@@ -98,9 +109,12 @@ func statementWords(statement *syntax.Stmt) []string {
 		list = words(call.Args...)
 	}
 	for _, redirect := range statement.Redirs {
-		if redirect.Op == syntax.RdrIn {
+		switch {
+		case redirect.Op == syntax.RdrIn:
 			list = append(list, words(redirect.Word)...)
-		} else if redirect.Hdoc != nil {
+		case redirect.Op == syntax.WordHdoc:
+			list = append(list, "<<", literal(redirect.Word.Parts)+"\n")
+		case redirect.Hdoc != nil:
 			list = append(list, "<<", literal(redirect.Hdoc.Parts))
 		}
 	}

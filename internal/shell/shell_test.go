@@ -12,7 +12,7 @@ func TestWordLists(t *testing.T) {
 		`a\ b "c $d/e" '$f' >log # g`: `[["a b" "c $/e" "$f"]]`,
 		"sh <<END\na\nEND":            `[["sh" "<<" "a\n"]]`,
 		`a "$(b c)" <d`:               `[["a" "$" "d"] ["b" "c"]]`,
-		`x=a; y=(b)`:                  `[[":"] [":" "a"] [":"] [":"] [":" "b"]]`,
+		`x=a; y=(b)`:                  `[[":"] [":" "a"] [":"] [":"] ["b"]]`,
 	} {
 		lists, err := shell.WordLists(script)
 		if got := fmt.Sprintf("%q", lists); err != nil || got != want {

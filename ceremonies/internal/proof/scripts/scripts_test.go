@@ -76,6 +76,8 @@ func TestFind(t *testing.T) {
 		"while read t; do :; done <suite.txt":    "suite.txt",
 		"for f in src/*.sh; do wc $f; done":      "",
 		"if true; then ./gate":                   "gate",
+		`run=(sh gate -v); "${run[@]}"`:          "gate",
+		"sh <<<./gate":                           "gate",
 		"cat gate | sh":                          "gate",
 		"timeout 60 ./gate ./app.sh":             "gate",
 		"./gate config.json main.c package.json": "config.json gate",
