@@ -171,9 +171,7 @@ func graftTOML(onto, from []byte, keys []string) []byte {
 func graftKey(onto, from map[string]any, key string) bool {
 	name, rest, dotted := strings.Cut(key, ".")
 	if !dotted {
-		same := reflect.DeepEqual(onto[name], from[name])
-		onto[name] = from[name] // A nil is not encoded.
-		return !same
+		return graftFamily(onto, from, name)
 	}
 	own, theirs := tableAt(onto, name), tableAt(from, name)
 	if !graftKey(own, theirs, rest) {
@@ -181,6 +179,17 @@ func graftKey(onto, from map[string]any, key string) bool {
 	}
 	onto[name] = own
 	return true
+}
+
+// graftFamily grafts a tool's key and those of its plugins, such as pytest-enabler.
+func graftFamily(onto, from map[string]any, tool string) (changed bool) {
+	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(onto)), maps.Keys(from)) {
+		if strings.HasPrefix(name+"-", tool+"-") && !reflect.DeepEqual(onto[name], from[name]) {
+			onto[name] = from[name] // A nil is not encoded.
+			changed = true
+		}
+	}
+	return changed
 }
 
 func tableAt(parent map[string]any, name string) map[string]any {

@@ -133,6 +133,8 @@ func TestGraft(t *testing.T) {
 			"[project]\ndependencies = ['a']\n\n[tool]\n[tool.pytest]\n[tool.pytest.ini_options]\naddopts = ''\n"},
 		"a dotted key": {"pyproject.toml",
 			"tool.pytest.ini_options.addopts = '--co'\nproject.name = 'a'\n", "", "[project]\nname = 'a'\n\n[tool]\n"},
+		"a plugin's table": {"pyproject.toml",
+			"[tool.pytest-enabler.mypy]\naddopts = ''\n[tool.poetry]\n", "", "[tool]\n[tool.poetry]\n"},
 		"only a comment":             {"pyproject.toml", "\ufeff[tool.ruff] # Why.\nfix=true", "[tool.ruff]\nfix = true\n", "\ufeff[tool.ruff] # Why.\nfix=true"},
 		"a removed test target":      {"Cargo.toml", "", "[[test]]\nname = 'a'\n", "[[test]]\nname = 'a'\n"},
 		"a manifest that breaks":     {"Cargo.toml", "[lints", "[lints]\n", "[lints]\n"},
