@@ -237,7 +237,7 @@ func (p planner) ask(ctx context.Context) (caller.Report, error) {
 	if err := agent.Adopt(ctx, func() {})(); err != nil {
 		return caller.Report{}, err
 	}
-	return agent.Ask(ctx, question, caller.Brief{Prompt: prompt, Job: place})
+	return agent.AskInTime(ctx, sprints.InPlanning, question, caller.Brief{Prompt: prompt, Job: place})
 }
 
 // publish commits the roadmap's document. The journal moves first, and the branch follows.

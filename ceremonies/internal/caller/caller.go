@@ -35,13 +35,15 @@ type Caller struct {
 	slots   *semaphore.Weighted
 	meter   meter
 	outages outages
+	clock   clock
 	// adopted is set before any job starts.
 	adopted []*adoption
 }
 
 // New returns a caller that records its calls in the store.
 func New(repo *gitops.Repository, store Store, set *templates.Set, runner job.Runner) *Caller {
-	c := &Caller{repo: repo, store: store, templates: set, runner: runner}
+	c := &Caller{repo: repo, store: store, templates: set}
+	c.runner = timedRunner{runner, &c.clock}
 	c.maxJobs = int64(c.budget().Config.MaxJobs)
 	c.slots = semaphore.NewWeighted(c.maxJobs)
 	c.meter.readings = map[calls.ID][]calls.Usage{}

@@ -2,6 +2,7 @@ package caller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -20,17 +21,10 @@ const minGrace = config.Duration(5 * time.Second)
 // ctx ends. Past timeouts.phase nothing starts, and what runs has a tenth of
 // that time more to finish.
 func (t *Team) AwaitOverrun(ctx context.Context) *sprints.Stop {
-	for ticks := time.Tick(time.Second); ; {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-ticks:
-		}
+	return t.awaitStop(ctx, func() *sprints.Stop {
 		state := t.journal.State()
-		if stop := t.overrun(state, max(state.Config.Timeouts.Phase/10, minGrace)); stop != nil && t.clock.ticking() {
-			return stop
-		}
-	}
+		return t.overrun(state, graceAfter(state.Config.Timeouts.Phase))
+	})
 }
 
 func (t *Team) overrun(state sprints.State, grace config.Duration) *sprints.Stop {
@@ -40,6 +34,49 @@ func (t *Team) overrun(state sprints.State, grace config.Duration) *sprints.Stop
 	if busy-grace <= limit || ceremony == sprints.InRetro {
 		return nil
 	}
+	return phaseTimeout(ceremony, busy, limit)
+}
+
+// AskInTime is Ask for a question that is a whole ceremony, outside any sprint.
+// Its calls are ended once they have run past timeouts.phase and the grace after it.
+func (c *Caller) AskInTime(ctx context.Context, ceremony sprints.Ceremony, q Question, brief Brief) (Report, error) {
+	limit := c.budget().Config.Timeouts.Phase
+	ctx, end := context.WithCancel(ctx)
+	overrun := make(chan *sprints.Stop, 1)
+	go func() {
+		defer end()
+		overrun <- c.awaitStop(ctx, func() *sprints.Stop {
+			if busy := c.clock.peek(); busy > limit+graceAfter(limit) {
+				return phaseTimeout(ceremony, busy, limit)
+			}
+			return nil
+		})
+	}()
+	answer, err := c.Ask(ctx, q, brief)
+	end()
+	if stop := <-overrun; stop != nil && errors.Is(err, context.Canceled) {
+		return answer, stop
+	}
+	return answer, err
+}
+
+// awaitStop returns the first stop that is due while a job runs, or nil once ctx ends.
+func (c *Caller) awaitStop(ctx context.Context, due func() *sprints.Stop) *sprints.Stop {
+	for ticks := time.Tick(time.Second); ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticks:
+		}
+		if stop := due(); stop != nil && c.clock.ticking() {
+			return stop
+		}
+	}
+}
+
+func graceAfter(limit config.Duration) config.Duration { return max(limit/10, minGrace) }
+
+func phaseTimeout(ceremony sprints.Ceremony, busy, limit config.Duration) *sprints.Stop {
 	return &sprints.Stop{
 		Cause:  sprints.CausePhaseTimeout,
 		Detail: fmt.Sprintf("Jobs have run for %s in %s, and timeouts.phase is %s.", busy, ceremony, limit),

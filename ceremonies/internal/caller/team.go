@@ -32,13 +32,12 @@ type Team struct {
 	renderer *render.Renderer
 	// checks has a unit for each slot. A check takes one, or all to run alone.
 	checks *semaphore.Weighted
-	clock  clock
 }
 
 // NewTeam returns the team of an open sprint.
 func NewTeam(repo *gitops.Repository, j *journal.Journal, renderer *render.Renderer, runner job.Runner) *Team {
 	t := &Team{journal: j, renderer: renderer, checks: semaphore.NewWeighted(int64(j.State().Config.MaxJobs))}
-	t.Caller = New(repo, sprintStore{t}, renderer.Templates, timedRunner{runner, &t.clock})
+	t.Caller = New(repo, sprintStore{t}, renderer.Templates, runner)
 	return t
 }
 
