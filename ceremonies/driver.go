@@ -173,7 +173,7 @@ func (d *driver) measureDue(ctx context.Context, due []gates.Gate) error {
 // noticeDrift records, once, that the spec has changed since it was bound. It blocks nothing.
 func (d *driver) noticeDrift(ctx context.Context) error {
 	state := d.Journal.State()
-	if text := settings.Drift(d.Repo, state.Binding); text != "" && !slices.Contains(state.Notices, text) {
+	if text := settings.SpecDrift(d.Repo, state.Binding); text != "" && !slices.Contains(state.Notices, text) {
 		return d.Journal.Record(ctx, sprints.Noticed{Text: text})
 	}
 	return nil

@@ -124,8 +124,8 @@ func reconfigure(ctx context.Context, s *session.Sprint, opts ResumeOptions) (er
 	}
 	chosen := state.WithFlags(opts.Flags)
 	if opts.ReloadConfig {
-		chosen, err = settings.Settings(ctx, repo, state.Base, chosen.Flags, opts.Watcher.Note)
-	} else if err = settings.CheckSettings(chosen.Config, repo.Root); err == nil {
+		chosen, err = settings.Load(ctx, repo, state.Base, chosen.Flags, opts.Watcher.Note)
+	} else if err = settings.Validate(chosen.Config, repo.Root); err == nil {
 		chosen.FlatRateAgents = settings.FlatRateAgents(ctx, chosen, opts.Watcher.Note)
 		err = settings.Announce(ctx, chosen.Config, opts.Watcher.Note)
 	}

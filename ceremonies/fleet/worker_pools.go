@@ -46,7 +46,7 @@ func (f poolFile) id() sprints.ID {
 }
 
 func (w *worker) path(names ...string) string {
-	return filepath.Join(append([]string{journal.Folder(w.Repo, workerID)}, names...)...)
+	return filepath.Join(append([]string{journal.Dir(w.Repo, workerID)}, names...)...)
 }
 
 func (w *worker) poolPath(id sprints.ID) string { return w.path("pools", string(id)+".json") }

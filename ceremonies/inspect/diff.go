@@ -70,7 +70,7 @@ func changesOf(ctx context.Context, repo *gitops.Repository, state sprints.State
 		if call.Story != story.ID {
 			continue
 		}
-		if live := pool.CommitSoFar(ctx, repo, journal.CallFolder(repo, state.ID, call.ID)); live != "" && live != round.Head {
+		if live := pool.CommitSoFar(ctx, repo, journal.CallDir(repo, state.ID, call.ID)); live != "" && live != round.Head {
 			work = live
 		}
 	}

@@ -51,9 +51,9 @@ func Stored(repo *gitops.Repository, event sprints.Event, state sprints.State) (
 	return pool.Paths(repo, state.Config).HideJSON(line), err
 }
 
-// CallFolder is where a call's transcript is, in the clone that made the call.
-func (f *Feed) CallFolder(id calls.ID) string {
-	return journal.CallFolder(f.repo, f.journal.ID(), id)
+// CallDir is where a call's transcript is, in the clone that made the call.
+func (f *Feed) CallDir(id calls.ID) string {
+	return journal.CallDir(f.repo, f.journal.ID(), id)
 }
 
 // Progress is what a fleet's last heartbeat said of a running call.
@@ -66,7 +66,7 @@ type Progress struct {
 
 // Progress reports on one of the state's running calls.
 func (f *Feed) Progress(id calls.ID) Progress {
-	state, heartbeat := f.journal.State(), job.ReadProgress(f.CallFolder(id))
+	state, heartbeat := f.journal.State(), job.ReadProgress(f.CallDir(id))
 	progress := Progress{Worker: heartbeat.Worker, Latest: heartbeat.Latest}
 	if at := slices.IndexFunc(state.Calls.Running, func(call calls.Call) bool { return call.ID == id }); at >= 0 {
 		for _, usage := range heartbeat.Spent {

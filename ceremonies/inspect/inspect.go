@@ -135,7 +135,7 @@ func Status(ctx context.Context, repo *gitops.Repository, id sprints.ID) (overvi
 	}
 	sprint := overview.Of(state, driven, time.Now())
 	if sprint.Spec != nil && !sprint.Finished {
-		sprint.Spec.Drift = settings.Drift(repo, state.Binding)
+		sprint.Spec.Drift = settings.SpecDrift(repo, state.Binding)
 	}
 	if sprint.BranchAt, err = repo.ReadRef(ctx, gitops.BranchRef(sprint.Branch)); err != nil {
 		return sprint, err

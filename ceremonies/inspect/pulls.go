@@ -27,7 +27,7 @@ type WatcherState struct {
 type WatchedPull struct {
 	overview.Pull
 	// Seen is nil if no driver in this clone has polled it.
-	Seen *Sighting `json:"seen"`
+	Seen *Poll `json:"seen"`
 }
 
 // ReadWatcher returns what the pull-request loop last saw. It writes nothing, and needs no network.
@@ -38,7 +38,7 @@ func ReadWatcher(ctx context.Context, repo *gitops.Repository, id sprints.ID) (W
 	}
 	watcher := WatcherState{Sprint: id, Driven: s.Driven, Pulls: []WatchedPull{}}
 	for _, pull := range s.Pulls {
-		seen, err := lastSighting(repo, id, pull.Number)
+		seen, err := lastPoll(repo, id, pull.Number)
 		if err != nil {
 			return watcher, err
 		}
@@ -47,29 +47,29 @@ func ReadWatcher(ctx context.Context, repo *gitops.Repository, id sprints.ID) (W
 	return watcher, nil
 }
 
-// Sighting is what a pull request looked like at the last poll. It is kept in
+// Poll is what a pull request looked like at the last poll. It is kept in
 // a file and not in the journal, which polls would flood.
-type Sighting struct {
+type Poll struct {
 	At           time.Time           `json:"at"`
 	State        github.State        `json:"state"`
 	Head         gitops.Hash         `json:"head"`
 	Mergeability github.Mergeability `json:"mergeability"`
 	Approval     github.Decision     `json:"approval"`
-	Checks       []SightedCheck      `json:"checks"`
+	Checks       []PolledCheck       `json:"checks"`
 	// Awaited is what the loop then waited for, and empty if it had something to do.
 	Awaited string `json:"waits_for"`
 }
 
-// SightedCheck is one check of a Sighting.
-type SightedCheck struct {
+// PolledCheck is one check of a Sighting.
+type PolledCheck struct {
 	Name     string            `json:"name"`
 	State    github.CheckState `json:"state"`
 	Required bool              `json:"required"`
 }
 
-// lastSighting returns nil if no driver in this clone has polled the pull request.
-func lastSighting(repo *gitops.Repository, id sprints.ID, number int) (seen *Sighting, err error) {
-	if err := jsonfile.Read(journal.SightingPath(repo, id, number), &seen); err != nil && !errors.Is(err, fs.ErrNotExist) {
+// lastPoll returns nil if no driver in this clone has polled the pull request.
+func lastPoll(repo *gitops.Repository, id sprints.ID, number int) (seen *Poll, err error) {
+	if err := jsonfile.Read(journal.PollPath(repo, id, number), &seen); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w; the next poll rewrites it", err)
 	}
 	return seen, nil

@@ -165,7 +165,7 @@ func ReadCleanup(ctx context.Context, repo *gitops.Repository, id sprints.ID) (C
 
 // requestsPath is outside the journal, because it is about this machine's disk.
 func requestsPath(repo *gitops.Repository, id sprints.ID) string {
-	return filepath.Join(journal.Folder(repo, id), "cleanup.json")
+	return filepath.Join(journal.Dir(repo, id), "cleanup.json")
 }
 
 // Sweep removes the worktrees and logs that belong to no sprint, and that a killed

@@ -110,7 +110,7 @@ func start(ctx context.Context, repo *gitops.Repository, last Plan, opts Options
 	}
 	defer unlock()
 	// A plan whose refs were deleted may have left logs under this name.
-	if err := os.RemoveAll(journal.LogFolder(repo, params.ID)); err != nil {
+	if err := os.RemoveAll(journal.LogDir(repo, params.ID)); err != nil {
 		return err
 	}
 	j := journal.New[roadmap.State](repo, params.ID)
@@ -131,7 +131,7 @@ func resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Op
 	defer unlock()
 	j.Observe = opts.Event
 	state := j.State()
-	chosen, err := settings.Settings(ctx, repo, state.Base, state.WithFlags(opts.Flags).Flags, opts.Watcher.Note)
+	chosen, err := settings.Load(ctx, repo, state.Base, state.WithFlags(opts.Flags).Flags, opts.Watcher.Note)
 	if err != nil {
 		return err
 	}

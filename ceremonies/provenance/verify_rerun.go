@@ -85,7 +85,7 @@ func (b rerunner) run(ctx context.Context, treeish, parent gitops.Hash, check jo
 	if check.Commit, err = product.Commit(ctx, b.repo, tree, parent); err != nil {
 		return job.CheckResult{}, err
 	}
-	return setupwait.Check(ctx, setupwait.Noting(b.note), func() (job.CheckResult, error) { return b.runner.Check(ctx, check) })
+	return setupwait.Check(ctx, setupwait.WithNotes(b.note), func() (job.CheckResult, error) { return b.runner.Check(ctx, check) })
 }
 
 // failure says how the checks fail on a commit, or "". It shows their output, whose log will not be kept.
@@ -146,7 +146,7 @@ func (b rerunner) proofFault(ctx context.Context, story manifest.Story, landing 
 		return b.run(ctx, tree, landing.Work, check)
 	}}
 	again, err := prover.FailFirst(ctx, proof.Story{
-		Base: landing.LaneBase, Commit: landing.Work, Kind: story.Kind, FirstLanding: true, BaseRed: story.MendsBase,
+		Base: landing.LaneBase, Commit: landing.Work, Kind: story.Kind, FirstLanding: true, BaseRed: story.FixesBase,
 		Files: story.Files, Declared: story.Declared, Named: story.Named,
 	})
 	if err != nil || again.Strength.Shown() {

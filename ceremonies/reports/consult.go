@@ -35,7 +35,7 @@ type consultation struct {
 // ask returns the answer, and what it cost. The error is a *sprints.Stop where the agent gave none.
 func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ caller.Report, _ calls.Spend, err error) {
 	role := c.question.Assignee.Role
-	place := runner.PlaceOf(role)
+	place := runner.IDOf(role)
 	release, err := journal.Lock(ctx, repo, place)
 	if errors.Is(err, journal.ErrDriven) {
 		return caller.Report{}, calls.Spend{}, sprints.Refusal(fmt.Sprintf("another scrum process is asking the %s: wait for it to end", role))
@@ -59,7 +59,7 @@ func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ calle
 	if err != nil {
 		return caller.Report{}, calls.Spend{}, err
 	}
-	if err := errors.Join(jobs.Remove(ctx), os.RemoveAll(journal.LogFolder(repo, place))); err != nil {
+	if err := errors.Join(jobs.Remove(ctx), os.RemoveAll(journal.LogDir(repo, place))); err != nil {
 		return caller.Report{}, calls.Spend{}, err
 	}
 	defer func() { err = errors.Join(err, jobs.Remove(context.WithoutCancel(ctx))) }()

@@ -197,7 +197,7 @@ func writeSetting(ctx context.Context, repo *gitops.Repository, name, text strin
 }
 
 func proposalPath(repo *gitops.Repository, role roles.Role) string {
-	return filepath.Join(journal.Folder(repo, runner.PlaceOf(roles.Tuner)), string(role)+".json")
+	return filepath.Join(journal.Dir(repo, runner.IDOf(roles.Tuner)), string(role)+".json")
 }
 
 // lastProposal returns fs.ErrNotExist where none is left to apply.

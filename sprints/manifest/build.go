@@ -51,7 +51,7 @@ func Decisions(s sprints.State) []Decision {
 func StoryOf(s *sprints.Story) Story {
 	record := Story{
 		ID: s.ID, Title: s.Title, Kind: s.Kind, Criteria: s.Criteria, DependsOn: s.Dependencies(),
-		Dropped: s.Dropped, MendsBase: s.FixesBase, Attempts: s.Attempts(), Cost: s.Spend.Record(),
+		Dropped: s.Dropped, FixesBase: s.FixesBase, Attempts: s.Attempts(), Cost: s.Spend.Record(),
 		Output: s.Output, Completion: s.Completion(),
 	}
 	if record.Completion == sprints.ByReport {

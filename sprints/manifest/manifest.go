@@ -94,7 +94,7 @@ func (m Manifest) LeanLandings() int {
 	return len(immutable.Filter(m.Merges, func(merge Merge) bool { return merge.Review == config.LeanReview }))
 }
 
-// CheckSettings are the part of a configuration that checks and proofs depend on.
+// Validate are the part of a configuration that checks and proofs depend on.
 type CheckSettings struct {
 	Checks config.Checks `json:"checks"`
 	// Remote means that CI stood in for the checks.
@@ -121,7 +121,7 @@ type Story struct {
 	Criteria  []backlog.Criterion `json:"criteria"`
 	DependsOn []backlog.StoryID   `json:"depends_on,omitempty"`
 	Dropped   bool                `json:"dropped,omitempty"`
-	MendsBase bool                `json:"mends_base,omitempty"`
+	FixesBase bool                `json:"mends_base,omitempty"`
 	Output    backlog.Output      `json:"output,omitempty"`
 	// Completion is empty for a dropped story. One that is reported has the Verifier's review.
 	Completion sprints.Completion `json:"completion,omitempty"`

@@ -101,7 +101,7 @@ func (m *Memory) AwaitSetup(ctx context.Context, delay sprints.SetupDelayed) err
 	if err := m.record(ctx, delay); err != nil {
 		return err
 	}
-	return setupwait.Noting(nil)(ctx, delay)
+	return setupwait.WithNotes(nil)(ctx, delay)
 }
 
 // sprintStore keeps a ledger in a sprint's journal.

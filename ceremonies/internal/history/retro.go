@@ -45,7 +45,7 @@ func RepeatedFailures(repo *gitops.Repository, state sprints.State, redact func(
 	var failures []stats.Failure
 	for _, event := range state.Events() {
 		if call, ok := event.Fact.(sprints.CallStarted); ok {
-			reader := agents.Transcript(journal.CallFolder(repo, state.ID, call.ID))
+			reader := agents.Transcript(journal.CallDir(repo, state.ID, call.ID))
 			// A transcript that is gone, or in another clone, has nothing to tell.
 			failures = append(failures, toolFailures(call.ID, reader.All(), redact)...)
 		}

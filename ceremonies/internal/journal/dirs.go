@@ -20,32 +20,32 @@ import (
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
-// Folder is where a sprint keeps what stays out of git: locks, transcripts and logs.
-func Folder(repo *gitops.Repository, id sprints.ID) string {
+// Dir is where a sprint keeps what stays out of git: locks, transcripts and logs.
+func Dir(repo *gitops.Repository, id sprints.ID) string {
 	return filepath.Join(repo.CommonDir, "scrum", string(id))
 }
 
-// LogFolder holds a directory for each of a sprint's calls and runs of checks.
-func LogFolder(repo *gitops.Repository, id sprints.ID) string {
-	return filepath.Join(Folder(repo, id), "logs")
+// LogDir holds a directory for each of a sprint's calls and runs of checks.
+func LogDir(repo *gitops.Repository, id sprints.ID) string {
+	return filepath.Join(Dir(repo, id), "logs")
 }
 
-// CallFolder is where a call's transcript is, in the clone that made the call.
-func CallFolder(repo *gitops.Repository, id sprints.ID, call calls.ID) string {
-	return filepath.Join(LogFolder(repo, id), filepath.Base(string(call)))
+// CallDir is where a call's transcript is, in the clone that made the call.
+func CallDir(repo *gitops.Repository, id sprints.ID, call calls.ID) string {
+	return filepath.Join(LogDir(repo, id), filepath.Base(string(call)))
 }
 
 // Discard removes the directory of a sprint that never opened.
 func Discard(repo *gitops.Repository, id sprints.ID) error {
-	err := os.RemoveAll(Folder(repo, id))
+	err := os.RemoveAll(Dir(repo, id))
 	// This fails, as it should, where other sprints have their directories.
-	_ = os.Remove(filepath.Dir(Folder(repo, id)))
+	_ = os.Remove(filepath.Dir(Dir(repo, id)))
 	return err
 }
 
-// SightingPath is the file that holds what a pull request looked like at the last poll.
-func SightingPath(repo *gitops.Repository, id sprints.ID, number int) string {
-	return filepath.Join(Folder(repo, id), fmt.Sprintf("pull-%d.json", number))
+// PollPath is the file that holds what a pull request looked like at the last poll.
+func PollPath(repo *gitops.Repository, id sprints.ID, number int) string {
+	return filepath.Join(Dir(repo, id), fmt.Sprintf("pull-%d.json", number))
 }
 
 // ErrDriven means that another process drives the sprint.
@@ -55,7 +55,7 @@ var ErrDriven = errors.New("another scrum process is driving it")
 const lockTimeout = 500 * time.Millisecond
 
 func lockPath(repo *gitops.Repository, id sprints.ID) string {
-	return filepath.Join(Folder(repo, id), "driver.lock")
+	return filepath.Join(Dir(repo, id), "driver.lock")
 }
 
 // Lock makes this process the sprint's one driver, until it calls release or dies.
@@ -64,7 +64,7 @@ func Lock(ctx context.Context, repo *gitops.Repository, id sprints.ID) (release 
 	if err := jobmark.RequireUser(repo); err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(Folder(repo, id), 0o755); err != nil {
+	if err := os.MkdirAll(Dir(repo, id), 0o755); err != nil {
 		return nil, err
 	}
 	timeout, cancel := context.WithTimeout(context.WithoutCancel(ctx), lockTimeout)

@@ -57,7 +57,7 @@ type Of[S State[S]] struct {
 
 // New returns a journal that is about to open.
 func New[S State[S]](repo *gitops.Repository, id sprints.ID) *Of[S] {
-	return &Of[S]{repo: repo, id: id, log: repo.Log(Ref(id, "journal"), Folder(repo, id)), changed: make(chan struct{})}
+	return &Of[S]{repo: repo, id: id, log: repo.Log(Ref(id, "journal"), Dir(repo, id)), changed: make(chan struct{})}
 }
 
 // Open reads a sprint's journal.

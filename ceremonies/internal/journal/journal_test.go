@@ -32,7 +32,7 @@ func forged(t *testing.T) (*gitops.Repository, *journal.Journal) {
 	}
 	_, head := j.Head()
 	_, err = repo.Log(journal.Ref(id, "journal"), t.TempDir()).Append(t.Context(), gitops.Append{After: head, Payload: append(line, '\n')})
-	if err := errors.Join(err, os.Remove(filepath.Join(journal.Folder(repo.Repository, id), "witness"))); err != nil {
+	if err := errors.Join(err, os.Remove(filepath.Join(journal.Dir(repo.Repository, id), "witness"))); err != nil {
 		t.Fatal(err)
 	}
 	return repo.Repository, j

@@ -69,7 +69,7 @@ func (j *Of[S]) take(ctx context.Context, ref gitops.Ref, theirs gitops.Hash, fo
 	}
 
 	// It is folded before it is taken, so that a broken one costs nothing.
-	other := &Of[S]{repo: j.repo, id: j.id, log: j.repo.Log(ref, filepath.Join(Folder(j.repo, j.id), "remote")), changed: make(chan struct{})}
+	other := &Of[S]{repo: j.repo, id: j.id, log: j.repo.Log(ref, filepath.Join(Dir(j.repo, j.id), "remote")), changed: make(chan struct{})}
 	if err := other.catchUp(ctx); err != nil {
 		return taken, err
 	}

@@ -84,7 +84,7 @@ func (l *Lane) refusal(ctx context.Context, story *sprints.Story, answer caller.
 	if r.Reason, err = l.commitMessages(ctx, state, claim); err != nil || r.Reason != "" {
 		return r, err
 	}
-	r.Reason, err = l.prover(story).Closed(ctx, proofStory(story, claim))
+	r.Reason, err = l.prover(story).CheckProtected(ctx, proofStory(story, claim))
 	return r, err
 }
 

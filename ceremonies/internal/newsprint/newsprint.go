@@ -101,7 +101,7 @@ func Check(ctx context.Context, repo *gitops.Repository, in Input) (params sprin
 	if err := repo.CheckIdentity(ctx); err != nil {
 		return params, nil, err
 	}
-	if params.Settings, err = settings.Settings(ctx, repo, params.Base, in.Flags, in.Note); err != nil {
+	if params.Settings, err = settings.Load(ctx, repo, params.Base, in.Flags, in.Note); err != nil {
 		return params, nil, err
 	}
 	if in.Spec != "" {
@@ -162,7 +162,7 @@ func checkBase(ctx context.Context, s *session.Sprint, params sprints.Params, in
 	if check.Commit, err = product.Commit(ctx, repo, params.BaseProduct, params.Base); err != nil {
 		return nil, err
 	}
-	run, err := setupwait.Check(ctx, setupwait.Noting(s.Note), func() (job.CheckResult, error) { return s.Runner.Check(ctx, check) })
+	run, err := setupwait.Check(ctx, setupwait.WithNotes(s.Note), func() (job.CheckResult, error) { return s.Runner.Check(ctx, check) })
 	if err != nil {
 		return nil, fmt.Errorf("check the base: %w", err)
 	}

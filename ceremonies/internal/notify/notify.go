@@ -151,7 +151,7 @@ func (n Notifier) run(ctx context.Context, params sprints.Params, spent calls.Sp
 	spec := process.Spec{
 		Argv: []string{"sh", "-c", params.Config.Notify}, Dir: n.Repo.Root, Stdin: string(input) + "\n",
 		Env:    append(environ(), "SCRUM_EVENT="+string(news.Event), "SCRUM_SPRINT="+string(news.Sprint), "SCRUM_MESSAGE="+news.Message),
-		RunDir: filepath.Join(journal.Folder(n.Repo, params.ID), "notify"), MergeOutput: true, Timeout: notifyTimeout,
+		RunDir: filepath.Join(journal.Dir(n.Repo, params.ID), "notify"), MergeOutput: true, Timeout: notifyTimeout,
 		Secrets: &n.Secrets.Set,
 	}
 	if ctx.Err() != nil {

@@ -47,9 +47,9 @@ type Story struct {
 
 var reservedPath = regexp.MustCompile(`(?i)^(\.scrum(/|$)|sprints/sprint-[^/]*/)`)
 
-// Closed returns a refusal if the story changes a protected path, .scrum/ or a
+// CheckProtected returns a refusal if the story changes a protected path, .scrum/ or a
 // sprint's documents. It runs no check, and no declaration lifts it.
-func (p Prover) Closed(ctx context.Context, story Story) (refusal string, err error) {
+func (p Prover) CheckProtected(ctx context.Context, story Story) (refusal string, err error) {
 	changes, err := p.Repo.Changes(ctx, story.Base, story.Commit)
 	if err != nil {
 		return "", fmt.Errorf("list the story's changes: %w", err)
@@ -69,7 +69,7 @@ func (p Prover) Closed(ctx context.Context, story Story) (refusal string, err er
 // Prove applies Closed and the guards, and then fail-first where the story
 // needs a test and has not landed before.
 func (p Prover) Prove(ctx context.Context, story Story) (pipeline.Proof, error) {
-	if refusal, err := p.Closed(ctx, story); err != nil || refusal != "" {
+	if refusal, err := p.CheckProtected(ctx, story); err != nil || refusal != "" {
 		return pipeline.Proof{Refusal: refusal}, err
 	}
 	t, err := p.newTrial(ctx, story)

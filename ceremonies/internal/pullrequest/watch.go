@@ -211,17 +211,17 @@ func mergedBy(pr github.PullRequest) string {
 
 // savePoll keeps a snapshot for inspect.ReadWatcher. The work goes on even if it cannot.
 func (l *Loop) savePoll(pr github.Snapshot, awaited string) {
-	seen := inspect.Sighting{
+	seen := inspect.Poll{
 		At: time.Now().UTC(), State: pr.State, Head: pr.Head.Commit, Mergeability: pr.Mergeability, Approval: pr.Approval.Verdict,
-		Checks: []inspect.SightedCheck{}, Awaited: l.Secrets.Redact(awaited),
+		Checks: []inspect.PolledCheck{}, Awaited: l.Secrets.Redact(awaited),
 	}
 	for _, check := range pr.Checks.All {
-		seen.Checks = append(seen.Checks, inspect.SightedCheck{Name: l.Secrets.Redact(check.Name), State: check.State, Required: check.Required})
+		seen.Checks = append(seen.Checks, inspect.PolledCheck{Name: l.Secrets.Redact(check.Name), State: check.State, Required: check.Required})
 	}
 	for _, name := range pr.Checks.Missing {
-		seen.Checks = append(seen.Checks, inspect.SightedCheck{Name: name, State: github.NoneYet, Required: true})
+		seen.Checks = append(seen.Checks, inspect.PolledCheck{Name: name, State: github.NoneYet, Required: true})
 	}
-	if err := jsonfile.Write(journal.SightingPath(l.Repo, l.Journal.ID(), pr.Number), seen); err != nil {
+	if err := jsonfile.Write(journal.PollPath(l.Repo, l.Journal.ID(), pr.Number), seen); err != nil {
 		l.noteOnce("`scrum watcher-state` will be out of date: %v", err)
 	}
 }

@@ -39,7 +39,7 @@ func New(ctx context.Context, repo *gitops.Repository, id sprints.ID, config con
 	if r.Secrets, err = pool.KnownSecrets(ctx, repo, config); err != nil {
 		return r, err
 	}
-	logs, saved := journal.LogFolder(repo, id), journal.SavedRef(id)
+	logs, saved := journal.LogDir(repo, id), journal.SavedRef(id)
 	if r.pool, err = pool.New(pool.Options{Repo: repo, Sprint: id, Config: config, Logs: logs, Saved: saved}); err != nil {
 		return r, err
 	}
@@ -104,7 +104,7 @@ func (r Runner) Close() {
 const fleetDirName = "fleet"
 
 func fleetDir(repo *gitops.Repository, id sprints.ID) string {
-	return filepath.Join(journal.Folder(repo, id), fleetDirName)
+	return filepath.Join(journal.Dir(repo, id), fleetDirName)
 }
 
 // OnFleet reports whether a fleet has anything of the sprint to remove.
@@ -115,6 +115,6 @@ func OnFleet(repo *gitops.Repository, id sprints.ID) bool {
 
 // AnyOnFleet is OnFleet for all of the repository's sprints.
 func AnyOnFleet(repo *gitops.Repository) bool {
-	dirs, _ := fs.Glob(os.DirFS(journal.Folder(repo, "")), "*/"+fleetDirName)
+	dirs, _ := fs.Glob(os.DirFS(journal.Dir(repo, "")), "*/"+fleetDirName)
 	return len(dirs) > 0
 }

@@ -23,8 +23,8 @@ const (
 	scratchPrefix   = nonSprintPrefix + "scratch-"
 )
 
-// PlaceOf names the lock, the worktree and the last transcripts of a role that is asked outside any sprint.
-func PlaceOf(role roles.Role) sprints.ID { return sprints.ID(nonSprintPrefix + role) }
+// IDOf names the lock, the worktree and the last transcripts of a role that is asked outside any sprint.
+func IDOf(role roles.Role) sprints.ID { return sprints.ID(nonSprintPrefix + role) }
 
 // Scratch does something in a runner of one worktree, outside any sprint, and
 // leaves nothing of it, also when ctx ends. After a kill, Sweep removes it.
@@ -52,7 +52,7 @@ func Scratch(ctx context.Context, repo *gitops.Repository, config config.Config,
 // Sweep removes what killed commands left of the runners outside any sprint,
 // and counts the worktrees. Those that are in use stay. The fleet is the checkout's.
 func Sweep(ctx context.Context, repo *gitops.Repository, fleet config.Fleet) (removed int, err error) {
-	names, _ := fs.Glob(os.DirFS(journal.Folder(repo, "")), nonSprintPrefix+"*")
+	names, _ := fs.Glob(os.DirFS(journal.Dir(repo, "")), nonSprintPrefix+"*")
 	for _, name := range names {
 		n, failure := sweep(ctx, repo, sprints.ID(name), fleet)
 		removed += n

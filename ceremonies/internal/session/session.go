@@ -91,7 +91,7 @@ func Create(ctx context.Context, repo *gitops.Repository, opts CreateOptions) (_
 
 func (s *Sprint) begin(ctx context.Context, params sprints.Params, opts CreateOptions) error {
 	// A sprint whose refs were deleted may have left logs under this name.
-	if err := os.RemoveAll(journal.LogFolder(s.Repo, params.ID)); err != nil {
+	if err := os.RemoveAll(journal.LogDir(s.Repo, params.ID)); err != nil {
 		return err
 	}
 	if err := s.startRunner(ctx, params.Config); err != nil {
@@ -274,7 +274,7 @@ func CleanupFailure(repo *gitops.Repository, id sprints.ID) (string, error) {
 
 // failurePath is outside the journal, because it is about this machine's disk.
 func failurePath(repo *gitops.Repository, id sprints.ID) string {
-	return filepath.Join(journal.Folder(repo, id), "cleanup-failure")
+	return filepath.Join(journal.Dir(repo, id), "cleanup-failure")
 }
 
 // removeLeftovers removes the worktrees and, after a close, the refs whose commits the tag now holds.

@@ -45,9 +45,9 @@ func DetectAgent(c *config.Config, root string, note progress.Note) error {
 	}
 }
 
-// CheckSettings checks the configuration and every agent that a sprint may call, since a
+// Validate checks the configuration and every agent that a sprint may call, since a
 // fallback is first needed when nobody is watching.
-func CheckSettings(c config.Config, root string) error {
+func Validate(c config.Config, root string) error {
 	if err := config.Validate(c); err != nil {
 		return err
 	}

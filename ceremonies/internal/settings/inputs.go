@@ -119,8 +119,8 @@ func SpecFile(repo *gitops.Repository, binding sprints.Binding) string {
 	return filepath.Join(repo.Root, binding.Path)
 }
 
-// Drift says how the file differs from the document that is bound, or is "".
-func Drift(repo *gitops.Repository, binding sprints.Binding) string {
+// SpecDrift says how the file differs from the document that is bound, or is "".
+func SpecDrift(repo *gitops.Repository, binding sprints.Binding) string {
 	if binding.Revision == "" {
 		return ""
 	}

@@ -25,8 +25,8 @@ import (
 	"github.com/scrum-cli/scrum/sprints/lessons"
 )
 
-// Settings reads the user's configuration and templates, and detects what they leave out.
-func Settings(ctx context.Context, repo *gitops.Repository, base gitops.Hash, flags config.Flags, note progress.Note) (settings config.Settings, err error) {
+// Load reads the user's configuration and templates, and detects what they leave out.
+func Load(ctx context.Context, repo *gitops.Repository, base gitops.Hash, flags config.Flags, note progress.Note) (settings config.Settings, err error) {
 	if settings, err = LoadForAgents(ctx, repo, flags, note); err != nil {
 		return settings, err
 	}
@@ -73,7 +73,7 @@ func LoadForAgents(ctx context.Context, repo *gitops.Repository, flags config.Fl
 	if err := DetectAgent(&settings.Config, repo.Root, note); err != nil {
 		return settings, err
 	}
-	if err := CheckSettings(settings.Config, repo.Root); err != nil {
+	if err := Validate(settings.Config, repo.Root); err != nil {
 		return settings, err
 	}
 	settings.FlatRateAgents = FlatRateAgents(ctx, settings, note)

@@ -58,8 +58,8 @@ func Stop(backoff outage.Backoff, sign string) *sprints.Stop {
 		config.Duration(backoff.Elapsed().Round(time.Second)), sign)}
 }
 
-// Noting is the Wait of a caller that has no journal.
-func Noting(note progress.Note) Wait {
+// WithNotes is the Wait of a caller that has no journal.
+func WithNotes(note progress.Note) Wait {
 	return func(ctx context.Context, delay sprints.SetupDelayed) error {
 		pause := time.Until(delay.RetryAt)
 		note.Printf("The setup failed on a network error, and is tried again in %s: %s", pause.Round(time.Second), delay.Detail)

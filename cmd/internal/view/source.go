@@ -85,7 +85,7 @@ func (s *Source) watch(agent *Agent) {
 	progress := s.feed.Progress(agent.ID)
 	agent.Worker, agent.Spend = templates.Line(progress.Worker), progress.Spend
 	if progress.Worker == "" {
-		progress.Latest, _ = agents.Transcript(s.feed.CallFolder(agent.ID)).Latest()
+		progress.Latest, _ = agents.Transcript(s.feed.CallDir(agent.ID)).Latest()
 	}
 	agent.Latest = s.oneLine(progress.Latest)
 }
@@ -181,7 +181,7 @@ func (t *Tail) Next(take func(Passage) error) error {
 			continue
 		}
 		if t.calls[call.ID] == nil {
-			t.calls[call.ID] = &tailed{reader: agents.Transcript(t.source.feed.CallFolder(call.ID))}
+			t.calls[call.ID] = &tailed{reader: agents.Transcript(t.source.feed.CallDir(call.ID))}
 		}
 		err := t.calls[call.ID].read(call, func(passage Passage) error {
 			for i, entry := range passage.Entries {
