@@ -37,7 +37,7 @@ func (p Phase) Work() string {
 		Plan:     "the backlog is settled",
 		Design:   "tech leads design the stories",
 		Do:       "implementers build the stories",
-		Iterate:  "implementers mend what was found",
+		Iterate:  "implementers fix what was found",
 		QA:       "the review and the audit",
 		Report:   "the retro",
 		Archived: "the close commit and the tag",
