@@ -51,7 +51,7 @@ func asLoaded(fact sprints.Fact) sprints.Fact {
 		mark(&f.Config.Proof)
 		return f
 	case sprints.Reconfigured:
-		mark(&f.Settings.Config.Proof)
+		mark(&f.Config.Proof)
 		return f
 	default:
 		return fact
@@ -312,7 +312,7 @@ func TestMutantsOfTheFirstReleaseAreChosenUnlessTheDefault(t *testing.T) {
 	for mutants, want := range map[int]bool{3: false, 5: true} {
 		settings := config.Settings{Config: config.Config{Proof: config.ProofConfig{Mutants: mutants}}}
 		event := reread(t, sprints.Event{Time: time.Now(), Actor: sprints.User, Fact: sprints.Reconfigured{Settings: settings}})
-		if got := event.Fact.(sprints.Reconfigured).Settings.Config.Proof.MutantsSet; got != want {
+		if got := event.Fact.(sprints.Reconfigured).Config.Proof.MutantsSet; got != want {
 			t.Errorf("with %d mutants, MutantsSet is %t", mutants, got)
 		}
 	}

@@ -133,7 +133,7 @@ type PullRetired struct {
 	Merged string `json:"merged,omitempty"`
 }
 
-func (f PullRetired) validate(s *State) error {
+func (f PullRetired) validate(*State) error {
 	if f.Story == "" {
 		return refuse("a sprint has one pull request")
 	}

@@ -21,7 +21,7 @@ func upgrade(fact Fact) Fact {
 		f.Config.Proof = upgradeProof(f.Config.Proof)
 		return f
 	case Reconfigured:
-		f.Settings.Config.Proof = upgradeProof(f.Settings.Config.Proof)
+		f.Config.Proof = upgradeProof(f.Config.Proof)
 		return f
 	case SentBack:
 		f.Rejection = upgradeRejection(f.Rejection)

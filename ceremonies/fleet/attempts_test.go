@@ -7,7 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/transcript"
-	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
+	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest" //nolint:revive // These tests are written in its terms.
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"

@@ -4,7 +4,7 @@ import (
 	"context"
 	"testing"
 
-	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
+	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest" //nolint:revive // These tests are written in its terms.
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"

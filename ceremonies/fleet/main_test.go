@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/fleet"
-	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
+	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest" //nolint:revive // These tests are written in its terms.
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/internal/fleettest"

@@ -12,7 +12,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
 
-	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
+	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest" //nolint:revive // These tests are written in its terms.
 	"github.com/scrum-cli/scrum/internal/gittest"
 	"github.com/scrum-cli/scrum/sprints/config"
 )

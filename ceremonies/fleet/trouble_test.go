@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/ceremonies/fleet"
-	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
+	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest" //nolint:revive // These tests are written in its terms.
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/internal/fleettest"
 	"github.com/scrum-cli/scrum/internal/gittest"

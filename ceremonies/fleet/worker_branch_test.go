@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
+	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest" //nolint:revive // These tests are written in its terms.
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/internal/gittest"
 	"github.com/scrum-cli/scrum/sprints/config"

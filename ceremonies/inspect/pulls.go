@@ -60,7 +60,7 @@ type Poll struct {
 	Awaited string `json:"waits_for"`
 }
 
-// PolledCheck is one check of a Sighting.
+// PolledCheck is one check of a Poll.
 type PolledCheck struct {
 	Name     string            `json:"name"`
 	State    github.CheckState `json:"state"`

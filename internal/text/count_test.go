@@ -3,7 +3,6 @@ package text_test
 import (
 	"testing"
 
-
 	"github.com/scrum-cli/scrum/internal/text"
 )
 

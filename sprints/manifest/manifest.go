@@ -94,7 +94,7 @@ func (m Manifest) LeanLandings() int {
 	return len(immutable.Filter(m.Merges, func(merge Merge) bool { return merge.Review == config.LeanReview }))
 }
 
-// Validate are the part of a configuration that checks and proofs depend on.
+// CheckSettings are the part of a configuration that checks and proofs depend on.
 type CheckSettings struct {
 	Checks config.Checks `json:"checks"`
 	// Remote means that CI stood in for the checks.
