@@ -38,7 +38,7 @@ func recording(tb testing.TB, name string) string {
 	return string(data)
 }
 
-// isPlaceholder returns a request that a shell script answers in the place of a CLI.
+// standIn returns a request that a shell script answers in the place of a CLI.
 func standIn(t *testing.T, program, script string) call.Request {
 	t.Helper()
 	bin, req := t.TempDir(), request(t)

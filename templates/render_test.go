@@ -19,7 +19,7 @@ import (
 	"github.com/scrum-cli/scrum/templates/data"
 )
 
-// ForMoments visits each fact of some random sprints, with the state after it.
+// forMoments visits each fact of some random sprints, with the state after it.
 func forMoments(t *testing.T, count uint64, visit func(sprints.Fact, sprints.State) error) {
 	t.Helper()
 	for seed := range count {
