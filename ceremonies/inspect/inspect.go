@@ -75,9 +75,9 @@ func Choose(ctx context.Context, repo *gitops.Repository, name string) (id sprin
 // NoJournal explains a repository that holds no journal, as a plain clone does not.
 func NoJournal(ctx context.Context, repo *gitops.Repository) sprints.Refusal {
 	// The manifests only improve the advice, so an error is ignored.
-	if volumes, _ := tags.All(ctx, repo); len(volumes) > 0 {
+	if closed, _ := tags.All(ctx, repo); len(closed) > 0 {
 		return sprints.Refusal(fmt.Sprintf("this clone has the manifest of %s, and no journal: `scrum report` reads a manifest, and `scrum sync` carries journals between clones",
-			templates.Line(string(volumes[len(volumes)-1].Sprint))))
+			templates.Line(string(closed[len(closed)-1].Sprint))))
 	}
 	return `this repository has no sprint yet: start one with scrum "<goal>"`
 }

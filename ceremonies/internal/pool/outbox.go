@@ -56,7 +56,7 @@ func ReadOutbox(outbox string) (drafts []messages.Draft, err error) {
 	if info, err := os.Lstat(outbox); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil || !info.Mode().IsRegular() {
-		return nil, errors.New("it is no plain file")
+		return nil, errors.New("not a regular file")
 	}
 	file, err := os.Open(outbox)
 	if err != nil {

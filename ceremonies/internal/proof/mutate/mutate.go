@@ -75,7 +75,7 @@ func (f File) SkipReason() string {
 	case languageOf(f.Path, f.New) == nil:
 		return "not in a language that it knows"
 	case deletesDirs.Match(f.New) || deletesDirs.Match(f.Old):
-		return "deletes folders, so it is not safe to break"
+		return "deletes directories, so it is not safe to break"
 	default:
 		return ""
 	}
