@@ -358,7 +358,9 @@ func (all Stories) Waves() [][]*Story {
 	for _, story := range stories {
 		n := 0
 		for _, id := range story.Dependencies() {
-			n = max(n, waveOf[id]+1)
+			if wave, placed := waveOf[id]; placed {
+				n = max(n, wave+1)
+			}
 		}
 		for n < len(waves) && slices.ContainsFunc(waves[n], story.sharesFiles) {
 			n++
