@@ -86,7 +86,10 @@ func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 	case sprints.Proved:
 		w.cases[f.Story].proved = f.Proof.Refusal == ""
 	case sprints.Reviewed:
-		w.cases[f.Story].reviews[f.Review.Role], w.cases[f.Story].accepted = f.Review, false
+		// The user accepts the votes so far. Some pipelines have other reviews after them.
+		c := w.cases[f.Story]
+		c.reviews[f.Review.Role] = f.Review
+		c.accepted = c.accepted && !f.Review.Role.OnPanel()
 	case sprints.LeanVoted:
 		for _, vote := range f.Votes {
 			w.cases[f.Story].reviews[vote.Role], w.cases[f.Story].accepted = vote, false
