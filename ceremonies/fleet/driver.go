@@ -57,7 +57,7 @@ func Open(ctx context.Context, site job.Site, version string) (job.Fleet, error)
 	d := &driver{site: site, fleet: site.Config.Fleet, version: version}
 	d.transport = transport{repo: site.Repo, fleet: d.fleet, paths: pool.Paths(site.Repo, site.Config), note: d.note}
 	var err error
-	if d.secrets, err = pool.KnownSecrets(ctx, site.Repo, site.Config); err != nil {
+	if d.secrets, err = secrets.Known(ctx, site.Repo, site.Config); err != nil {
 		return nil, err
 	}
 	if err := jsonfile.Read(d.placeFile(), &d.place); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -18,7 +18,6 @@ import (
 
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
@@ -155,7 +154,7 @@ func (w *worker) prepare(ctx context.Context, a *attempt) (earlier delivery, don
 	if (a.order.Call == nil) == (a.order.Check == nil) {
 		return earlier, nil, fmt.Errorf("invalid order %s: it must have either a call or a check", id.ref(orderName))
 	}
-	known, err := pool.KnownSecrets(ctx, w.Repo, a.order.Config)
+	known, err := secrets.Known(ctx, w.Repo, a.order.Config)
 	if err != nil {
 		return earlier, nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -79,7 +80,7 @@ func (f *Feed) Progress(id calls.ID) Progress {
 // Redactor returns what takes the sprint's secrets out of a text. Whoever shows
 // a transcript needs it, since a secret may be spread over several of its events.
 func (f *Feed) Redactor(ctx context.Context) (func(string) string, error) {
-	known, err := pool.KnownSecrets(ctx, f.repo, f.journal.State().Config)
+	known, err := secrets.Known(ctx, f.repo, f.journal.State().Config)
 	if err != nil {
 		return nil, err
 	}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/gitops"
@@ -167,7 +167,7 @@ func (f *foreign) prepare(ctx context.Context) (err error) {
 	if f.settings, err = settings.Load(ctx, f.repo, f.pr.Base.Commit, f.Flags, f.Watcher.Note); err != nil {
 		return err
 	}
-	known, err := pool.KnownSecrets(ctx, f.repo, f.settings.Config)
+	known, err := secrets.Known(ctx, f.repo, f.settings.Config)
 	if err != nil {
 		return err
 	}

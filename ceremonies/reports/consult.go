@@ -8,7 +8,6 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/render"
 	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
@@ -44,7 +43,7 @@ func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ calle
 	}
 	defer release()
 
-	known, err := pool.KnownSecrets(ctx, repo, c.settings.Config)
+	known, err := secrets.Known(ctx, repo, c.settings.Config)
 	if err != nil {
 		return caller.Report{}, calls.Spend{}, err
 	}

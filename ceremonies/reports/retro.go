@@ -8,6 +8,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/history"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -95,7 +96,7 @@ func findFailures(ctx context.Context, repo *gitops.Repository, all []Past) erro
 		if past.Journal.ID == "" || past.Journal.Retro != nil {
 			continue
 		}
-		known, err := pool.KnownSecrets(ctx, repo, past.Journal.Config)
+		known, err := secrets.Known(ctx, repo, past.Journal.Config)
 		if err != nil {
 			return err
 		}

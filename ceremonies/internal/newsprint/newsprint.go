@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/history"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
@@ -109,7 +109,7 @@ func Check(ctx context.Context, repo *gitops.Repository, in Input) (params sprin
 			return params, nil, err
 		}
 	}
-	known, err := pool.KnownSecrets(ctx, repo, params.Config)
+	known, err := secrets.Known(ctx, repo, params.Config)
 	if err != nil {
 		return params, nil, err
 	}

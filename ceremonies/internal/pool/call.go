@@ -111,7 +111,7 @@ func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed)
 			Sprint: c.Sprint, Story: c.Story, Role: c.Role, Nudge: c.Nudge, Dir: l.Dir, CallDir: r.callDir(c.ID), LimitUSD: c.LimitUSD,
 			Timeout: time.Duration(r.Config.Timeouts.Agent), Idle: time.Duration(r.Config.Timeouts.Idle),
 		},
-		NotWork: slices.Concat(r.copies.patterns, l.memo.Setup.patterns(), l.litter),
+		NotWork: slices.Concat(r.copies.Patterns, l.memo.Setup.patterns(), l.litter),
 		Notes:   ready.notes(c.Draft),
 	}
 	if c.Resume != nil {
@@ -216,7 +216,7 @@ func (r *Runner) resetInstructions(ctx context.Context, l *lease, c job.Call) (n
 	differed, err := instructions.Reset(ctx, instructions.Worktree{
 		Repo: r.Repo, Dir: l.Dir, Base: c.InstructionBase, Commit: c.Commit,
 		Globs:   agents.InstructionGlobs(c.Agent, l.env, r.Repo.Files(ctx, c.InstructionBase)),
-		Foreign: func(name string) bool { return slices.Contains(r.copies.files, name) || r.isKept(name) },
+		Foreign: func(name string) bool { return slices.Contains(r.copies.Files, name) || r.isKept(name) },
 	})
 	if err != nil {
 		return "", fmt.Errorf("put back the base's instructions: %w", err)

@@ -79,7 +79,7 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o prepareOptions) (ready
 	if _, refused := errors.AsType[*gitops.Error](submodulesErr); submodulesErr != nil && !refused {
 		return ready, submodulesErr
 	}
-	if err := r.copies.into(l.Dir); err != nil {
+	if err := r.copies.Into(l.Dir); err != nil {
 		return ready, err
 	}
 	if submodulesErr != nil {
@@ -100,7 +100,7 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o prepareOptions) (ready
 	l.env = detect.OwnCodeFirst(l.env, r.Repo.Root, l.Dir)
 	if o.use == forAgents {
 		l.litter = r.litter(cmp.Or(o.draft, o.commit), l.Dir)
-		err = l.Ignore(slices.Concat(r.copies.patterns, patternsFor(l.memo.Setup.Kept), l.litter))
+		err = l.Ignore(slices.Concat(r.copies.Patterns, patternsFor(l.memo.Setup.Kept), l.litter))
 	}
 	return ready, err
 }

@@ -17,6 +17,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/copies"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/job"
@@ -70,7 +71,7 @@ type Runner struct {
 
 	// initMu guards the fields below, which the first job fills.
 	initMu sync.Mutex
-	copies copies
+	copies copies.Set
 	// bwrap is empty where jobs run unconfined.
 	bwrap sandbox.Bubblewrap
 
@@ -160,7 +161,7 @@ func (r *Runner) fillPool(ctx context.Context) (err error) {
 	if r.bwrap, err = findSandbox(ctx, r.Config.Sandbox); err != nil {
 		return err
 	}
-	if r.copies, err = findCopies(ctx, r.Repo, r.Config.Workspace.Copy); err != nil {
+	if r.copies, err = copies.Find(ctx, r.Repo, r.Config.Workspace.Copy); err != nil {
 		return err
 	}
 	worktrees := make([]*gitops.Worktree, cap(r.pool.jobs))
@@ -201,20 +202,6 @@ func (r *Runner) warmOne(ctx context.Context, commit sprints.Hash) bool {
 	}
 	ready, err := r.prepare(ctx, l, prepareOptions{use: forAgents, commit: commit, dir: dir, setup: need})
 	return err == nil && ready.setup == nil
-}
-
-// KnownSecrets returns those that a job on this machine is given or can easily
-// find: in the environment, in the copied files and in the checkout's .env files.
-func KnownSecrets(ctx context.Context, repo *gitops.Repository, config config.Config) (*secrets.Set, error) {
-	copied, err := CopiedFiles(ctx, repo, config)
-	if err != nil {
-		return nil, err
-	}
-	envFiles, err := secrets.EnvFiles(ctx, repo)
-	if err != nil {
-		return nil, err
-	}
-	return secrets.New(os.Environ(), append(copied, envFiles...))
 }
 
 // RedactLogs keeps these secrets out of the files of the jobs that start from now on.

@@ -110,7 +110,7 @@ func (r *Runner) runSetup(ctx context.Context, l *lease, o prepareOptions, input
 			return pipeline.CheckResult{}, fmt.Errorf("remove what the last setup made: %w", err)
 		}
 		before.installed = nil
-		if err := r.copies.into(l.Dir); err != nil {
+		if err := r.copies.Into(l.Dir); err != nil {
 			return pipeline.CheckResult{}, err
 		}
 	}
@@ -159,11 +159,11 @@ func (r *Runner) stampSetup(ctx context.Context, l *lease, stamp setupStamp, bef
 	if err := l.Restore(ctx); err != nil {
 		return err
 	}
-	if stamp.Made, err = l.Untracked(ctx, r.copies.patterns); err != nil {
+	if stamp.Made, err = l.Untracked(ctx, r.copies.Patterns); err != nil {
 		return err
 	}
 	// What is not kept may have been built from this commit's sources.
-	perishable, err := l.Untracked(ctx, slices.Concat(r.copies.patterns, r.keep))
+	perishable, err := l.Untracked(ctx, slices.Concat(r.copies.Patterns, r.keep))
 	if err != nil {
 		return err
 	}
@@ -224,7 +224,7 @@ type leftovers struct {
 }
 
 func (r *Runner) findLeftovers(ctx context.Context, l *lease, last setupStamp) (leftovers, error) {
-	paths, err := l.Untracked(ctx, r.copies.patterns)
+	paths, err := l.Untracked(ctx, r.copies.Patterns)
 	found := leftovers{caches: map[string]time.Time{}}
 	for _, path := range paths {
 		bySetup := !last.Finished || slices.ContainsFunc(last.Installed, func(installed string) bool { return overlap(installed, path) })

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
+	"github.com/scrum-cli/scrum/ceremonies/internal/copies"
 	"github.com/scrum-cli/scrum/internal/gittest"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -23,9 +23,9 @@ func TestCopy(t *testing.T) {
 		".env": "secret\n", "dir/.env": "inner\n", "a.txt": "edited\n", "certs/run": "#!/bin/sh\necho ran\n", "key[1].pem": "key\n",
 		"node_modules/dep/.env": "no\n", "node_modules/dep/token": "token\n", "other.txt": "no\n",
 	})
-	files, err := pool.CopiedFiles(t.Context(), p.Repository, p.Config)
+	copied, err := copies.Find(t.Context(), p.Repository, p.Config.Workspace.Copy)
 	must(t, err)
-	same(t, "files", strings.ReplaceAll(strings.Join(files, " "), p.Root, ""), "/certs/run /key[1].pem /.env /dir/.env /node_modules/dep/token")
+	same(t, "files", strings.ReplaceAll(strings.Join(copied.Paths(), " "), p.Root, ""), "/certs/run /key[1].pem /.env /dir/.env /node_modules/dep/token")
 
 	p.restart()
 	result := p.Call(p.Implementer("cat .env dir/.env a.txt; certs/run; echo changed > .env; echo x > key1.pem; git add -Af"))

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
@@ -54,7 +54,7 @@ func readIssue(ctx context.Context, repo *gitops.Repository, hub *Hub, params *s
 		return sprints.Refusal(fmt.Sprintf(`%s wrote #%d and has no write access, so its text may not steer an agent: read it, and give the goal in your own words with scrum run --issue %d "<goal>"`,
 			issue.Author.Login, number, number))
 	}
-	known, err := pool.KnownSecrets(ctx, repo, params.Config)
+	known, err := secrets.Known(ctx, repo, params.Config)
 	if err == nil {
 		params.Goal = known.Redact(strings.TrimSpace(issue.Title + "\n\n" + issue.Body))
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -41,7 +40,7 @@ func Sync(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, i
 		return taken, err
 	}
 	state, head := j.Head()
-	known, err := pool.KnownSecrets(ctx, repo, state.Config)
+	known, err := secrets.Known(ctx, repo, state.Config)
 	if err != nil {
 		return taken, err
 	}

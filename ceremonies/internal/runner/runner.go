@@ -36,7 +36,7 @@ type Runner struct {
 
 // New returns a sprint's runner. It makes no worktree and contacts no fleet yet.
 func New(ctx context.Context, repo *gitops.Repository, id sprints.ID, config config.Config, note progress.Note) (r Runner, err error) {
-	if r.Secrets, err = pool.KnownSecrets(ctx, repo, config); err != nil {
+	if r.Secrets, err = secrets.Known(ctx, repo, config); err != nil {
 		return r, err
 	}
 	logs, saved := journal.LogDir(repo, id), journal.SavedRef(id)

@@ -4,6 +4,7 @@
 package secrets
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,14 +20,31 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/copies"
+	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/redact"
 	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Set is the secrets that are known. It is safe for concurrent use. The zero
 // Set knows only the shapes.
 type Set struct {
 	redact.Set
+}
+
+// Known returns the secrets that a job on this machine is given or can easily
+// find: in the environment, in the copied files and in the checkout's .env files.
+func Known(ctx context.Context, repo *gitops.Repository, config config.Config) (*Set, error) {
+	copied, err := copies.Find(ctx, repo, config.Workspace.Copy)
+	if err != nil {
+		return nil, err
+	}
+	envFiles, err := EnvFiles(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	return New(os.Environ(), append(copied.Paths(), envFiles...))
 }
 
 // New learns the secrets in environ, whose entries are NAME=value, and in the

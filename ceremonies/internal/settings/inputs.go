@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/report"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/render"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
@@ -30,7 +30,7 @@ type BacklogRules struct {
 
 // UserBacklog reads a backlog that the user wrote, without its secrets, or refuses it.
 func UserBacklog(ctx context.Context, repo *gitops.Repository, config config.Config, data []byte, rules BacklogRules) (backlog.Backlog, error) {
-	known, err := pool.KnownSecrets(ctx, repo, config)
+	known, err := secrets.Known(ctx, repo, config)
 	if err != nil {
 		return backlog.Backlog{}, err
 	}
@@ -80,7 +80,7 @@ func BindSpec(ctx context.Context, repo *gitops.Repository, config config.Config
 	case strings.TrimSpace(content) == "" || strings.ContainsRune(content, 0):
 		return binding, fmt.Errorf("the spec %s holds no text: give a text or Markdown file", path)
 	}
-	known, err := pool.KnownSecrets(ctx, repo, config)
+	known, err := secrets.Known(ctx, repo, config)
 	if err != nil {
 		return binding, err
 	}

@@ -13,9 +13,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/copies"
 	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/history"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
@@ -82,7 +82,7 @@ func LoadForAgents(ctx context.Context, repo *gitops.Repository, flags config.Fl
 
 // refuseSecrets keeps them out of the journal, which records the settings whole.
 func refuseSecrets(ctx context.Context, repo *gitops.Repository, base gitops.Hash, settings config.Settings) error {
-	known, err := pool.KnownSecrets(ctx, repo, settings.Config)
+	known, err := secrets.Known(ctx, repo, settings.Config)
 	if err != nil {
 		return err
 	}
@@ -108,11 +108,11 @@ func refuseSecrets(ctx context.Context, repo *gitops.Repository, base gitops.Has
 // onlyInEnvFilesAndBase reports whether a value is given to no job, and is committed
 // already. The password of a development database often stands in .env and in a check's command alike.
 func onlyInEnvFilesAndBase(ctx context.Context, repo *gitops.Repository, base gitops.Hash, config config.Config, value string) (bool, error) {
-	copied, err := pool.CopiedFiles(ctx, repo, config)
+	copied, err := copies.Find(ctx, repo, config.Workspace.Copy)
 	if err != nil {
 		return false, err
 	}
-	given, err := secrets.New(os.Environ(), copied)
+	given, err := secrets.New(os.Environ(), copied.Paths())
 	if err != nil || len(given.Find(value)) > 0 {
 		return false, err
 	}

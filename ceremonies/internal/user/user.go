@@ -10,7 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/jobmark"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -66,7 +66,7 @@ func redact(ctx context.Context, repo *gitops.Repository, cfg config.Config, tex
 	if len(texts) == 0 {
 		return nil
 	}
-	known, err := pool.KnownSecrets(ctx, repo, cfg)
+	known, err := secrets.Known(ctx, repo, cfg)
 	if err != nil {
 		return err
 	}

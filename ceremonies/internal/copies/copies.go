@@ -1,4 +1,6 @@
-package pool
+// Package copies finds the files of the user's checkout that workspace.copy
+// selects, and puts them in worktrees.
+package copies
 
 import (
 	"context"
@@ -16,30 +18,20 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/glob"
-	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
-// copies are the files of the user's checkout that workspace.copy selects.
-type copies struct {
+// Set is the selected files. The zero Set has none.
+type Set struct {
 	root string
-	// files are relative to root, and patterns cover them for git.
-	files, patterns []string
+	// Files are relative to the checkout, and Patterns cover them for git.
+	Files, Patterns []string
 }
 
-// CopiedFiles returns the absolute paths of the files that workspace.copy
-// selects. They are untracked ones, and lie in a directory that is ignored as a
-// whole, such as node_modules, only if a glob names that directory.
-func CopiedFiles(ctx context.Context, repo *gitops.Repository, config config.Config) ([]string, error) {
-	found, err := findCopies(ctx, repo, config.Workspace.Copy)
-	paths := make([]string, len(found.files))
-	for i, file := range found.files {
-		paths[i] = filepath.Join(repo.Root, file)
-	}
-	return paths, err
-}
-
-func findCopies(ctx context.Context, repo *gitops.Repository, globs []string) (copies, error) {
-	found := copies{root: repo.Root}
+// Find returns the untracked files that the globs select. They lie in a directory that
+// is ignored as a whole, such as node_modules, only if a glob names that directory.
+func Find(ctx context.Context, repo *gitops.Repository, globs []string) (Set, error) {
+	found := Set{root: repo.Root}
 	if len(globs) == 0 {
 		return found, nil
 	}
@@ -50,31 +42,36 @@ func findCopies(ctx context.Context, repo *gitops.Repository, globs []string) (c
 		}
 	}
 	if err != nil {
-		return copies{}, fmt.Errorf("find the files of workspace.copy: %w", err)
+		return Set{}, fmt.Errorf("find the files of workspace.copy: %w", err)
 	}
 	return found, nil
 }
 
+// Paths returns the files' absolute paths.
+func (s Set) Paths() []string {
+	return immutable.Map(s.Files, func(file string) string { return filepath.Join(s.root, file) })
+}
+
 // add takes in what the globs select of an untracked file or directory.
-func (c *copies) add(entry string, globs []string) error {
+func (s *Set) add(entry string, globs []string) error {
 	whole := glob.Match(globs, entry)
 	if whole {
-		c.patterns = append(c.patterns, gitops.PatternFor(entry))
+		s.Patterns = append(s.Patterns, gitops.PatternFor(entry))
 	} else {
 		globs = slices.DeleteFunc(slices.Clone(globs), func(glob string) bool { return !leadsInto(glob, entry) })
 	}
 	if len(globs) == 0 {
 		return nil
 	}
-	return fs.WalkDir(os.DirFS(c.root), entry, func(file string, _ fs.DirEntry, err error) error {
-		if info, statErr := os.Stat(filepath.Join(c.root, file)); statErr != nil {
+	return fs.WalkDir(os.DirFS(s.root), entry, func(file string, _ fs.DirEntry, err error) error {
+		if info, statErr := os.Stat(filepath.Join(s.root, file)); statErr != nil {
 			return nil // a link that leads nowhere
 		} else if !info.Mode().IsRegular() || !glob.Match(globs, file) {
 			return err
 		}
-		c.files = append(c.files, file)
+		s.Files = append(s.Files, file)
 		if !whole {
-			c.patterns = append(c.patterns, gitops.PatternFor(file))
+			s.Patterns = append(s.Patterns, gitops.PatternFor(file))
 		}
 		return nil
 	})
@@ -91,9 +88,9 @@ func leadsInto(glob, dir string) bool {
 	return matched
 }
 
-// into copies each file that a freshly cleaned worktree lacks, so none that is tracked.
-func (c copies) into(dir string) error {
-	if len(c.files) == 0 {
+// Into copies each file that a freshly cleaned worktree lacks, so none that is tracked.
+func (s Set) Into(dir string) error {
+	if len(s.Files) == 0 {
 		return nil
 	}
 	// A tracked link must not lead a secret out of the worktree.
@@ -102,11 +99,11 @@ func (c copies) into(dir string) error {
 		return err
 	}
 	defer root.Close()
-	for _, file := range c.files {
+	for _, file := range s.Files {
 		if _, err := root.Lstat(file); !errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if err := copyFile(filepath.Join(c.root, file), root, file); err != nil {
+		if err := copyFile(filepath.Join(s.root, file), root, file); err != nil {
 			return fmt.Errorf("copy %s, as workspace.copy asks: %w", file, err)
 		}
 	}
