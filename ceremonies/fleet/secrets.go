@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
@@ -43,11 +44,7 @@ func (f leakFilter) leaks(ctx context.Context, base, commit gitops.Hash) ([]secr
 }
 
 func listLeaks(leaks []secrets.Leak) string {
-	var places []string
-	for _, leak := range leaks[:min(len(leaks), maxLeaks)] {
-		places = append(places, leak.String())
-	}
-	return strings.Join(places, "; ")
+	return strings.Join(immutable.Map(leaks[:min(len(leaks), maxLeaks)], secrets.Leak.String), "; ")
 }
 
 // withholdEarlierWork starts an implementer afresh where its work, done before the sprint

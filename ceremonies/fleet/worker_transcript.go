@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 // What travels of a transcript, in bytes: of one entry, of all, and in one heartbeat.
@@ -123,10 +124,7 @@ func (f *transcriptFeed) redact(news []transcript.Entry) (clean []transcript.Ent
 		for run < len(news) && news[0].Kind == transcript.Message && news[run].Kind == transcript.Message {
 			run++
 		}
-		var lines []string
-		for _, entry := range news[:run] {
-			lines = append(lines, entry.Text)
-		}
+		lines := immutable.Map(news[:run], func(entry transcript.Entry) string { return entry.Text })
 		text, tool := strings.Join(lines, "\n"), news[0].Tool
 		if safe := (transcript.Entry{Kind: news[0].Kind, Tool: f.secrets.Redact(tool), Text: f.secrets.Redact(text)}); safe.Text != text || safe.Tool != tool {
 			clean = append(clean, safe)

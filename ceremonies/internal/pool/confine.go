@@ -14,6 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/internal/advice"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
@@ -55,11 +56,7 @@ func (r *Runner) confine(l *lease, own ...string) ([]string, error) {
 
 // granted returns the paths of workspace.writable.
 func (r *Runner) granted() []string {
-	var granted []string
-	for _, path := range r.Config.Workspace.Writable {
-		granted = append(granted, sandbox.FromHome(path))
-	}
-	return granted
+	return immutable.Map(r.Config.Workspace.Writable, sandbox.FromHome)
 }
 
 var refusedWrite = regexp.MustCompile(`(?i)read-only file system|\bEROFS\b`)

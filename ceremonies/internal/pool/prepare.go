@@ -13,6 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/credentials"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/outage"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -100,7 +101,7 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o prepareOptions) (ready
 	l.env = detect.OwnCodeFirst(l.env, r.Repo.Root, l.Dir)
 	if o.use == forAgents {
 		l.litter = r.litter(cmp.Or(o.draft, o.commit), l.Dir)
-		err = l.Ignore(slices.Concat(r.copies.Patterns, patternsFor(l.memo.Setup.Kept), l.litter))
+		err = l.Ignore(slices.Concat(r.copies.Patterns, immutable.Map(l.memo.Setup.Kept, gitops.PatternFor), l.litter))
 	}
 	return ready, err
 }

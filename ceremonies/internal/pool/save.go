@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
@@ -45,10 +46,7 @@ func (r *Runner) save(ctx context.Context, w *gitops.Worktree, open openCall, re
 	if err := r.Repo.UpdateRefs(ctx, s.pins...); err != nil {
 		return calls.Result{}, err
 	}
-	var commits []gitops.Hash
-	for _, pin := range s.pins {
-		commits = append(commits, pin.New)
-	}
+	commits := immutable.Map(s.pins, func(pin gitops.RefUpdate) gitops.Hash { return pin.New })
 	return s.Result, w.ProtectFromPrune(ctx, commits...)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/outage"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
@@ -50,15 +51,7 @@ func (s setupStamp) isWhole(dir string) bool {
 	return !slices.ContainsFunc(s.Made, func(path string) bool { return !exists(filepath.Join(dir, path)) })
 }
 
-func (s setupStamp) patterns() []string { return patternsFor(s.Made) }
-
-func patternsFor(paths []string) []string {
-	patterns := make([]string, len(paths))
-	for i, path := range paths {
-		patterns[i] = gitops.PatternFor(path)
-	}
-	return patterns
-}
+func (s setupStamp) patterns() []string { return immutable.Map(s.Made, gitops.PatternFor) }
 
 func digest(command, dir string, files []string) string {
 	sum := sha256.New()

@@ -18,6 +18,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/advice"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
@@ -26,14 +27,10 @@ import (
 func Worktrees(repo *gitops.Repository, sprint sprints.ID) ([]string, error) {
 	worktrees, err := worktreesOf(repo, sprint)
 	linked, linkedErr := linkedWorktreesOf(repo, sprint)
-	var dirs []string
-	for _, worktree := range worktrees {
-		dirs = append(dirs, worktree.Dir)
-	}
-	for _, worktree := range linked {
-		dirs = append(dirs, worktree.Dir)
-	}
-	return dirs, errors.Join(err, linkedErr)
+	return slices.Concat(
+		immutable.Map(worktrees, func(w *gitops.Worktree) string { return w.Dir }),
+		immutable.Map(linked, func(w gitops.LinkedWorktree) string { return w.Dir }),
+	), errors.Join(err, linkedErr)
 }
 
 // Remove saves what agents left in the sprint's worktrees, and then removes

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/internal/advice"
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 // Bubblewrap is the path of a bwrap that is known to work here.
@@ -82,11 +83,7 @@ func Writable(paths ...string) []Rule { return rules(writable, paths) }
 func ReadOnly(paths ...string) []Rule { return rules(readOnly, paths) }
 
 func rules(access access, paths []string) []Rule {
-	all := make([]Rule, len(paths))
-	for i, path := range paths {
-		all[i] = Rule{Path: path, access: access}
-	}
-	return all
+	return immutable.Map(paths, func(path string) Rule { return Rule{Path: path, access: access} })
 }
 
 // Command returns what goes before a program's command line. Nothing can be
