@@ -18,7 +18,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
-	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // Call implements job.Runner.
@@ -99,17 +98,23 @@ func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed)
 		use: forAgents, commit: c.Commit, draft: c.Draft, branches: c.Branches,
 		dir: r.callDir(c.ID), setup: need, edits: c.Branch != "",
 	})
-	if err == nil && ready.setup != nil {
-		err = r.setupFault(*ready.setup)
-	}
 	if err != nil {
 		return openCall{}, err
+	}
+	// These are the causes of a failed setup that no agent could fix.
+	if ready.setup != nil {
+		if sign, found := setupwait.NetworkError(*ready.setup); found {
+			return openCall{}, setupOutageError(sign)
+		}
+		if err := r.diskFull(); err != nil {
+			return openCall{}, err
+		}
 	}
 	open := openCall{
 		ID: c.ID, Agent: agents.ResolveProgram(c.Agent, r.Repo.Root), Commit: c.Commit, Branch: c.Branch,
 		Request: call.Request{
 			Sprint: c.Sprint, Story: c.Story, Role: c.Role, Nudge: c.Nudge, Dir: l.Dir, CallDir: r.callDir(c.ID), LimitUSD: c.LimitUSD,
-			Timeout: time.Duration(r.Config.Timeouts.Agent), Idle: time.Duration(r.Config.Timeouts.Idle),
+			Timeout: time.Duration(r.Config.Timeouts.Agent), Idle: time.Duration(r.Config.Timeouts.Idle), Deny: c.Deny, Checkout: r.Repo.Root,
 		},
 		NotWork: slices.Concat(r.copies.Patterns, l.memo.Setup.patterns(), l.litter),
 		Notes:   ready.notes(c.Draft),
@@ -117,8 +122,6 @@ func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed)
 	if c.Resume != nil {
 		open.Request.Conversation = c.Resume.Conversation
 	}
-	open.Request.Deny = c.Deny
-	open.Request.Checkout = r.Repo.Root
 	if c.DefaultUSD && agents.FlatRate(ctx, open.Agent, os.Environ()) {
 		open.Request.FlatRate, open.Request.LimitUSD = true, 0
 	}
@@ -135,14 +138,6 @@ func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed)
 type setupOutageError string
 
 func (e setupOutageError) Error() string { return string(e) }
-
-// setupFault returns the cause of a failed setup, if that is one which no agent could fix.
-func (r *Runner) setupFault(failure pipeline.CheckResult) error {
-	if sign, found := setupwait.NetworkError(failure); found {
-		return setupOutageError(sign)
-	}
-	return r.diskFull()
-}
 
 func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (calls.Result, error) {
 	uncancelled := context.WithoutCancel(ctx)

@@ -88,7 +88,7 @@ func (r *Runner) closeOpenCalls(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := r.adoptLinked(context.WithoutCancel(ctx)); err != nil {
+		if err := r.adoptLinked(context.WithoutCancel(ctx), open); err != nil {
 			return err
 		}
 		r.unclosed, r.scanned = open, true

@@ -3,7 +3,6 @@ package pool
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,14 +20,13 @@ func linkedWorktreesOf(repo *gitops.Repository, sprint sprints.ID) ([]gitops.Lin
 }
 
 // adoptLinked migrates those worktrees, and the calls that were left open in them.
-func (r *Runner) adoptLinked(ctx context.Context) error {
+func (r *Runner) adoptLinked(ctx context.Context, open []openCall) error {
 	linked, err := linkedWorktreesOf(r.Repo, r.Sprint)
 	if err != nil || len(linked) == 0 {
 		return err
 	}
-	open, _ := fs.Glob(os.DirFS(r.Logs), "*/"+openFile) // the pattern is sound
-	for _, record := range open {
-		if err := moveOutput(filepath.Join(r.Logs, filepath.Dir(record))); err != nil {
+	for _, c := range open {
+		if err := moveOutput(r.callDir(c.ID)); err != nil {
 			return err
 		}
 	}

@@ -51,7 +51,7 @@ func (r *Runner) Remove(ctx context.Context) error {
 	}
 	for _, dir := range slices.Compact(append([]string{r.Dir}, pools...)) {
 		// What is left in our own is a worktree whose record is gone, or an agent's litter.
-		if !isPoolOf(r.Repo, r.Sprint, dir) {
+		if !strings.HasSuffix(dir, "/"+poolName(r.Repo, r.Sprint)) {
 			_ = os.Remove(dir)
 		} else if err := os.RemoveAll(dir); err != nil {
 			return fmt.Errorf("remove the worktrees: %w", err)
@@ -81,10 +81,6 @@ func worktreesOf(repo *gitops.Repository, sprint sprints.ID) ([]*gitops.Worktree
 	worktrees, err := repo.Worktrees()
 	pool := poolPattern(sprint)
 	return slices.DeleteFunc(worktrees, func(w *gitops.Worktree) bool { return !pool.MatchString(w.Dir) }), err
-}
-
-func isPoolOf(repo *gitops.Repository, sprint sprints.ID, dir string) bool {
-	return strings.HasSuffix(dir, "/"+poolName(repo, sprint))
 }
 
 // poolName is the same from whichever of its checkouts a repository is opened.
