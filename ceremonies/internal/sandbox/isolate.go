@@ -78,13 +78,12 @@ func (i *Isolation) Command(given []Rule) []string {
 
 // privateDirs are where programs keep temporary files, and services their sockets.
 func privateDirs() []string {
-	return append(temporaryDirs(), "/run", "/var/run", os.Getenv("XDG_RUNTIME_DIR"), goSettings(os.Getenv("HOME"))("GOTMPDIR"))
+	return append(temporaryDirs(), "/run", "/var/run", os.Getenv("XDG_RUNTIME_DIR"), goSettings()("GOTMPDIR"))
 }
 
 func (i *Isolation) caches() []Rule {
-	home := os.Getenv("HOME")
 	var dirs []string
-	for _, tool := range tools(home) {
+	for _, tool := range tools() {
 		dirs = append(dirs, tool.caches...)
 	}
 	if i.overlays {
@@ -93,7 +92,7 @@ func (i *Isolation) caches() []Rule {
 	// Go does not run without writing to its build cache. That is keyed by
 	// content, so what is built from other sources is never taken for these.
 	userCache, _ := os.UserCacheDir()
-	return append(ReadOnly(dirs...), Writable(cmp.Or(goSettings(home)("GOCACHE"), filepath.Join(userCache, "go-build")))...)
+	return append(ReadOnly(dirs...), Writable(cmp.Or(goSettings()("GOCACHE"), filepath.Join(userCache, "go-build")))...)
 }
 
 // programDir is a directory that the PATH needs, which a private directory must not hide.

@@ -13,15 +13,14 @@ import (
 // and keeps the rest of the home directory closed even if it lies in one of those.
 // It makes the missing caches of installed tools, which could not do so themselves.
 func Scratch() []Rule {
-	home := os.Getenv("HOME")
 	open := temporaryDirs()
-	for _, tool := range tools(home) {
+	for _, tool := range tools() {
 		if slices.ContainsFunc(tool.programs, installed) {
 			EnsureDirs(tool.caches...)
 		}
 		open = append(open, tool.caches...)
 	}
-	return append(ReadOnly(home), Writable(open...)...)
+	return append(ReadOnly(os.Getenv("HOME")), Writable(open...)...)
 }
 
 func temporaryDirs() []string { return []string{"/tmp", "/var/tmp", os.TempDir()} }
@@ -47,10 +46,11 @@ type tool struct {
 	programs, caches []string
 }
 
-func tools(home string) []tool {
+func tools() []tool {
+	home := os.Getenv("HOME")
 	at := func(variable, usual string) string { return cmp.Or(os.Getenv(variable), filepath.Join(home, usual)) }
 	cache, data := at("XDG_CACHE_HOME", ".cache"), at("XDG_DATA_HOME", ".local/share")
-	ofGo := goSettings(home)
+	ofGo := goSettings()
 	goPath := filepath.SplitList(cmp.Or(ofGo("GOPATH"), filepath.Join(home, "go")))[0]
 	npmCache := cmp.Or(os.Getenv("npm_config_cache"), os.Getenv("NPM_CONFIG_CACHE"), settingsIn(filepath.Join(home, ".npmrc"))["cache"], "~/.npm")
 	pnpm, cargo := cmp.Or(os.Getenv("PNPM_HOME"), filepath.Join(data, "pnpm")), at("CARGO_HOME", ".cargo")
@@ -71,8 +71,8 @@ func tools(home string) []tool {
 }
 
 // goSettings returns a function that reads one of Go's settings, as `go env` would.
-func goSettings(home string) func(name string) string {
-	config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
+func goSettings() func(name string) string {
+	config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), FromHome("~/.config"))
 	file := settingsIn(cmp.Or(os.Getenv("GOENV"), filepath.Join(config, "go/env")))
 	return func(name string) string { return cmp.Or(os.Getenv(name), file[name]) }
 }
