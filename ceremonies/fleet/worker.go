@@ -132,17 +132,8 @@ func (w *worker) check(ctx context.Context) (confinement string, err error) {
 	if err := w.transport.check(ctx); err != nil {
 		return "", err
 	}
-	if w.Config.Sandbox == config.SandboxOff {
-		return "without a sandbox", nil
-	}
-	switch _, err := sandbox.Find(ctx); {
-	case err == nil:
-		return "in a sandbox", nil
-	case w.Config.Sandbox == config.SandboxOn:
-		return "", fmt.Errorf("sandbox is on, but %w", err)
-	default:
-		return fmt.Sprintf("without a sandbox, because %v", err), nil
-	}
+	_, confinement, err = sandbox.Choose(ctx, w.Config.Sandbox)
+	return confinement, err
 }
 
 // serve polls the queues until ctx ends, and then drains.

@@ -1,9 +1,7 @@
 package pool
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,18 +15,6 @@ import (
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
-
-// findSandbox returns "" where jobs are to run unconfined.
-func findSandbox(ctx context.Context, setting config.Sandbox) (sandbox.Bubblewrap, error) {
-	if setting == config.SandboxOff {
-		return "", nil
-	}
-	bwrap, err := sandbox.Find(ctx)
-	if err != nil && setting == config.SandboxOn {
-		return "", fmt.Errorf("sandbox is on, but %w", err)
-	}
-	return bwrap, nil
-}
 
 // confine returns the command line that keeps a program to its worktree, its
 // own repository and the paths given, and isolates it if the job is. It is nil without a sandbox.

@@ -158,7 +158,7 @@ func (r *Runner) fillPool(ctx context.Context) (err error) {
 	if r.pool.filled() {
 		return nil
 	}
-	if r.bwrap, err = findSandbox(ctx, r.Config.Sandbox); err != nil {
+	if r.bwrap, _, err = sandbox.Choose(ctx, r.Config.Sandbox); err != nil {
 		return err
 	}
 	if r.copies, err = copies.Find(ctx, r.Repo, r.Config.Workspace.Copy); err != nil {

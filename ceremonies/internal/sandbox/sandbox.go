@@ -16,6 +16,7 @@ import (
 
 	"github.com/scrum-cli/scrum/internal/advice"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Bubblewrap is the path of a bwrap that is known to work here.
@@ -40,6 +41,22 @@ func Find(ctx context.Context) (Bubblewrap, error) {
 		}
 	}
 	return Bubblewrap(path), nil
+}
+
+// Choose applies the setting. It returns "" where jobs are to run unconfined, and
+// words for how they run, such as "in a sandbox".
+func Choose(ctx context.Context, setting config.Sandbox) (bwrap Bubblewrap, how string, err error) {
+	if setting == config.SandboxOff {
+		return "", "without a sandbox", nil
+	}
+	switch bwrap, err := Find(ctx); {
+	case err == nil:
+		return bwrap, "in a sandbox", nil
+	case setting == config.SandboxOn:
+		return "", "", fmt.Errorf("sandbox is on, but %w", err)
+	default:
+		return "", fmt.Sprintf("without a sandbox, because %v", err), nil
+	}
 }
 
 // try runs a command line. Its error is the first line of its output.

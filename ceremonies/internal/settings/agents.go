@@ -2,7 +2,6 @@ package settings
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -112,14 +111,11 @@ func Announce(ctx context.Context, c config.Config, note progress.Note) error {
 	if c.Sandbox == config.SandboxOff {
 		return nil
 	}
-	switch _, err := sandbox.Find(ctx); {
-	case err == nil:
-		note.Printf("Agents and checks run in a sandbox.")
-	case c.Sandbox == config.SandboxOn:
-		return fmt.Errorf("sandbox is on, but %w", err)
-	default:
-		note.Printf("Agents and checks run without a sandbox, because %v.", err)
+	_, how, err := sandbox.Choose(ctx, c.Sandbox)
+	if err != nil {
+		return err
 	}
+	note.Printf("Agents and checks run %s.", how)
 	return nil
 }
 
