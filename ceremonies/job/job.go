@@ -169,6 +169,9 @@ const (
 	TestBroken TestStatus = "broken"
 )
 
+// Red reports whether the test failed or could not run.
+func (s TestStatus) Red() bool { return s == TestFailed || s == TestBroken }
+
 // Branches are those that a job's repository has under their own names, wherever
 // the job is done. A runner in another clone brings their commits there.
 type Branches struct {

@@ -146,7 +146,7 @@ func (o outcome) passed() bool { return o.strength == pipeline.ProofNone }
 
 // red returns the tests and suites that failed, if the runner names them.
 func (o outcome) red() []job.TestResult {
-	return immutable.Filter(o.Tests, func(test job.TestResult) bool { return isRed(test) && title(test) != "" })
+	return immutable.Filter(o.Tests, func(test job.TestResult) bool { return test.Status.Red() && title(test) != "" })
 }
 
 // failures names what failed, as finely as is known, for comparing one failed run with another.
@@ -168,7 +168,7 @@ func (o outcome) keeping(causes []job.TestResult) outcome {
 		kept[test] = true
 	}
 	o.Tests = immutable.Map(o.Tests, func(test job.TestResult) job.TestResult {
-		if isRed(test) && !kept[test] {
+		if test.Status.Red() && !kept[test] {
 			test.Status = job.TestSkipped
 		}
 		return test
@@ -177,8 +177,4 @@ func (o outcome) keeping(causes []job.TestResult) outcome {
 		o.strength = strengthOf(o.Tests, false)
 	}
 	return o
-}
-
-func isRed(test job.TestResult) bool {
-	return test.Status == job.TestFailed || test.Status == job.TestBroken
 }

@@ -63,10 +63,10 @@ func (t comparison) green() []string { return slices.Concat(t.asserted, t.loaded
 func (w written) compare(without, with []job.TestResult) comparison {
 	before, redSuites := map[string]job.TestStatus{}, map[string]bool{}
 	for _, test := range without {
-		if name := title(test); isRed(test) || before[name] == "" {
+		if name := title(test); test.Status.Red() || before[name] == "" {
 			before[name] = test.Status
 		}
-		redSuites[test.Suite] = redSuites[test.Suite] || isRed(test) && test.Name == ""
+		redSuites[test.Suite] = redSuites[test.Suite] || test.Status.Red() && test.Name == ""
 	}
 	var result comparison
 	var unrun []job.TestResult

@@ -77,10 +77,6 @@ type goPackage struct {
 	failed  bool
 }
 
-func newGoReader(found *collector) *goReader {
-	return &goReader{found: found, packages: map[string]*goPackage{}}
-}
-
 // read reports whether the line was an event.
 func (r *goReader) read(line []byte) bool {
 	event, ok := parseEvent(line)

@@ -51,7 +51,8 @@ func Read(command, logPath, dir string, junitGlobs []string, since time.Time) ([
 // The summary of pytest counts only if it was asked to list the passes too.
 func readLog(found *collector, log io.Reader, dir string, askedPytest bool) error {
 	summary := pytestReader{found: found, unbuilt: map[string]bool{}}
-	events, tap := newGoReader(found), newTAPReader(found, dir)
+	events := goReader{found: found, packages: map[string]*goPackage{}}
+	tap := newTAPReader(found, dir)
 	lines := bufio.NewReaderSize(log, maxLine)
 	for midLine := false; ; {
 		line, more, err := lines.ReadLine()
@@ -79,7 +80,7 @@ type collector struct {
 
 func (c *collector) add(suite, name string, status job.TestStatus) {
 	count := &c.green
-	if status == job.TestFailed || status == job.TestBroken {
+	if status.Red() {
 		count = &c.red
 	}
 	if *count < maxTests {
