@@ -89,7 +89,13 @@ func Work(ctx context.Context, opts WorkerOptions) error {
 		return err
 	}
 	w.sweep(ctx)
-	return w.serve(ctx, confinement)
+	if err := w.poll(ctx, confinement); err != nil {
+		return explainServer(w.Config.Fleet, err)
+	}
+	last, cancel := context.WithTimeout(w.Interrupt, connectTimeout)
+	defer cancel()
+	w.sweep(last)
+	return nil
 }
 
 func newWorker(opts WorkerOptions) (_ *worker, err error) {
@@ -134,17 +140,6 @@ func (w *worker) check(ctx context.Context) (confinement string, err error) {
 	}
 	_, confinement, err = sandbox.Choose(ctx, w.Config.Sandbox)
 	return confinement, err
-}
-
-// serve polls the queues until ctx ends, and then drains.
-func (w *worker) serve(ctx context.Context, confinement string) error {
-	if err := w.poll(ctx, confinement); err != nil {
-		return explainServer(w.Config.Fleet, err)
-	}
-	last, cancel := context.WithTimeout(w.Interrupt, connectTimeout)
-	defer cancel()
-	w.sweep(last)
-	return nil
 }
 
 // poll returns once ctx has ended or a poller has given up, and the running jobs have finished.
