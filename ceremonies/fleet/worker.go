@@ -55,7 +55,7 @@ type worker struct {
 	secrets *secrets.Set
 	// slots has an element for each job that runs.
 	slots chan struct{}
-	// locks keeps apart two attempts at one job, and two calls on one branch.
+	// locks keeps apart two attempts at one job.
 	locks namedLocks
 
 	mu    sync.Mutex

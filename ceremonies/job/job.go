@@ -27,7 +27,7 @@ type Runner interface {
 	// Collect returns what became of a call that an earlier driver started
 	// and never recorded: its whole result if it finished, and otherwise an
 	// interrupted one with the work and the usage that could be saved. It
-	// can be repeated, and but for a Fleet's comes before any other job of a new driver.
+	// can be repeated. Except on a Fleet, a new driver calls it before any other job.
 	Collect(ctx context.Context, id calls.ID) (calls.Result, error)
 
 	// Check runs checks in order until one fails, in a worktree that no agent
@@ -70,8 +70,8 @@ type Call struct {
 	Resume *Resume
 	// LimitUSD is what the call may spend, for a CLI that takes such a limit.
 	LimitUSD float64
-	// DefaultUSD means that the user set no dollars, so that a call which a
-	// subscription covers takes no limit, and says so in its usage.
+	// DefaultUSD means that the user set no budget in dollars, so that a call
+	// which a subscription covers takes no limit, and says so in its usage.
 	DefaultUSD bool
 	// Allowance, if set, bounds a call that can outlive its driver.
 	Allowance *calls.Allowance

@@ -150,7 +150,7 @@ func listFiles(files fs.FS) []string {
 	return found
 }
 
-// matching returns the surveyed files whose paths match.
+// matching returns the listed files whose paths match.
 func (t *tree) matching(pattern *regexp.Regexp) []string {
 	return immutable.Filter(t.list(), pattern.MatchString)
 }

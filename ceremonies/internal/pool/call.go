@@ -78,8 +78,8 @@ func (r *Runner) makeCallDir(ctx context.Context, id calls.ID) error {
 // ended or the setup met an outage, the work stands as it was handed in.
 func (r *Runner) unstarted(ctx context.Context, c job.Call, err error) (calls.Result, error) {
 	result := neverStarted()
-	if sign, ok := errors.AsType[setupOutageError](err); ok {
-		result.Outcome, result.Detail = calls.SetupOutage, string(sign)
+	if detail, ok := errors.AsType[setupOutageError](err); ok {
+		result.Outcome, result.Detail = calls.SetupOutage, string(detail)
 	} else if ctx.Err() == nil {
 		return calls.Result{}, err
 	}
@@ -103,8 +103,8 @@ func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed)
 	}
 	// These are the causes of a failed setup that no agent could fix.
 	if ready.setup != nil {
-		if sign, found := setupwait.NetworkError(*ready.setup); found {
-			return openCall{}, setupOutageError(sign)
+		if detail, found := setupwait.NetworkError(*ready.setup); found {
+			return openCall{}, setupOutageError(detail)
 		}
 		if err := r.diskFull(); err != nil {
 			return openCall{}, err
@@ -116,7 +116,7 @@ func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed)
 			Sprint: c.Sprint, Story: c.Story, Role: c.Role, Nudge: c.Nudge, Dir: l.Dir, CallDir: r.callDir(c.ID), LimitUSD: c.LimitUSD,
 			Timeout: time.Duration(r.Config.Timeouts.Agent), Idle: time.Duration(r.Config.Timeouts.Idle), Deny: c.Deny, Checkout: r.Repo.Root,
 		},
-		NotWork: slices.Concat(r.copies.Patterns, l.memo.Setup.patterns(), l.litter),
+		NotWork: slices.Concat(r.copies.Patterns, l.memo.Setup.patterns(), l.ignores),
 		Notes:   ready.notes(c.Draft),
 	}
 	if c.Resume != nil {

@@ -95,7 +95,7 @@ func (r *Runner) closeOpenCalls(ctx context.Context) error {
 	}
 	for len(r.unclosed) > 0 {
 		open := r.unclosed[0]
-		if err := r.recover(context.WithoutCancel(ctx), open); err != nil {
+		if err := r.closeAbandoned(context.WithoutCancel(ctx), open); err != nil {
 			return fmt.Errorf("save the work of %s, which is in %s: %w", open.ID, open.Request.Dir, err)
 		}
 		r.unclosed = r.unclosed[1:]
@@ -119,7 +119,7 @@ func (r *Runner) takeOver(ctx context.Context) ([]openCall, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	var calls []openCall
+	var found []openCall
 	for _, entry := range slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() }) {
 		if running := filepath.Join(r.Logs, entry.Name(), runningFile); exists(running) {
 			_, _ = process.Collect(ctx, running) // how it ended no longer matters
@@ -127,15 +127,16 @@ func (r *Runner) takeOver(ctx context.Context) ([]openCall, error) {
 		}
 		var open openCall
 		if err := jsonfile.Read(filepath.Join(r.Logs, entry.Name(), openFile), &open); err == nil {
-			calls = append(calls, open)
+			found = append(found, open)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}
-	return calls, nil
+	return found, nil
 }
 
-func (r *Runner) recover(ctx context.Context, open openCall) error {
+// closeAbandoned closes a call whose job is no longer there to do so.
+func (r *Runner) closeAbandoned(ctx context.Context, open openCall) error {
 	// This also waits until the dead driver's agent is gone.
 	reply, err := agents.Collect(ctx, open.Agent, open.Request)
 	if err != nil {

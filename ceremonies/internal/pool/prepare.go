@@ -100,8 +100,8 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o prepareOptions) (ready
 	}
 	l.env = detect.OwnCodeFirst(l.env, r.Repo.Root, l.Dir)
 	if o.use == forAgents {
-		l.litter = r.litter(cmp.Or(o.draft, o.commit), l.Dir)
-		err = l.Ignore(slices.Concat(r.copies.Patterns, immutable.Map(l.memo.Setup.Kept, gitops.PatternFor), l.litter))
+		l.ignores = r.ignorePatterns(cmp.Or(o.draft, o.commit), l.Dir)
+		err = l.Ignore(slices.Concat(r.copies.Patterns, immutable.Map(l.memo.Setup.Kept, gitops.PatternFor), l.ignores))
 	}
 	return ready, err
 }
@@ -164,11 +164,11 @@ func (r *Runner) shared(o prepareOptions) gitops.ShareOptions {
 	return opts
 }
 
-// litter searches a commit's files once, for all the agents that are given it.
-func (r *Runner) litter(commit sprints.Hash, dir string) []string {
-	known, ok := r.litters.Load(commit)
+// ignorePatterns searches a commit's files once, for all the agents that are given it.
+func (r *Runner) ignorePatterns(commit sprints.Hash, dir string) []string {
+	known, ok := r.ignores.Load(commit)
 	if !ok {
-		known, _ = r.litters.LoadOrStore(commit, detect.IgnorePatterns(dir))
+		known, _ = r.ignores.LoadOrStore(commit, detect.IgnorePatterns(dir))
 	}
 	return known.([]string)
 }

@@ -64,8 +64,8 @@ type Runner struct {
 	secrets atomic.Pointer[redact.Set]
 	// minFree is the free space, in bytes, below which a disk counts as full.
 	minFree uint64
-	// litters and inputs hold what was found in a commit's files, for every job on it.
-	litters, inputs sync.Map
+	// ignores and inputs hold what was found in a commit's files, for every job on it.
+	ignores, inputs sync.Map
 	// findIsolation tries isolation out once, for the first job that asks for it.
 	findIsolation func() (*sandbox.Isolation, error)
 
@@ -109,8 +109,8 @@ func New(opts Options) (*Runner, error) {
 type lease struct {
 	*slot
 	ports ports
-	// env, and for an agent the patterns of litter, are set by prepare.
-	env, litter []string
+	// env, and for an agent the patterns of files that git is to ignore, are set by prepare.
+	env, ignores []string
 	// staleSetup, also set by prepare, means that what the setup left was made from other files.
 	staleSetup bool
 	// bounds restrict the commands that run next.

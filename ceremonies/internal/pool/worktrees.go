@@ -50,7 +50,7 @@ func (r *Runner) Remove(ctx context.Context) error {
 		return err
 	}
 	for _, dir := range slices.Compact(append([]string{r.Dir}, pools...)) {
-		// What is left in our own is a worktree whose record is gone, or an agent's litter.
+		// What is left in our own is a worktree whose record is gone, or an agent's stray files.
 		if !strings.HasSuffix(dir, "/"+poolName(r.Repo, r.Sprint)) {
 			_ = os.Remove(dir)
 		} else if err := os.RemoveAll(dir); err != nil {

@@ -56,20 +56,20 @@ type mergeSide struct {
 	commits []gitops.Commit
 }
 
-func (in mergeSide) dropped(ctx context.Context) (paths []string, err error) {
-	if len(in.commits) == 0 {
+func (m mergeSide) dropped(ctx context.Context) (paths []string, err error) {
+	if len(m.commits) == 0 {
 		return nil, nil
 	}
-	theirs, err := Tree(ctx, in.repo, in.theirs)
+	theirs, err := Tree(ctx, m.repo, m.theirs)
 	if err != nil {
 		return nil, err
 	}
-	landed, err := in.repo.Changes(ctx, in.fork, theirs)
+	landed, err := m.repo.Changes(ctx, m.fork, theirs)
 	if err != nil {
 		return nil, err
 	}
-	last := in.commits[len(in.commits)-1].Hash
-	touched, err := in.repo.Changes(ctx, in.theirs, last)
+	last := m.commits[len(m.commits)-1].Hash
+	touched, err := m.repo.Changes(ctx, m.theirs, last)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func (in mergeSide) dropped(ctx context.Context) (paths []string, err error) {
 		if !slices.ContainsFunc(touched, func(c gitops.Change) bool { return c.Path == change.Path }) {
 			continue
 		}
-		if lost, err := in.lost(ctx, change, touched); err != nil {
+		if lost, err := m.lost(ctx, change, touched); err != nil {
 			return nil, err
 		} else if lost {
 			paths = append(paths, change.Path)
@@ -91,14 +91,14 @@ func (in mergeSide) dropped(ctx context.Context) (paths []string, err error) {
 }
 
 // lost reports whether there is a part of a landed change that no commit of the story has.
-func (in mergeSide) lost(ctx context.Context, change gitops.Change, touched []gitops.Change) (bool, error) {
-	ours, err := readVersion(ctx, in.repo, in.ours, change.Path)
+func (m mergeSide) lost(ctx context.Context, change gitops.Change, touched []gitops.Change) (bool, error) {
+	ours, err := readVersion(ctx, m.repo, m.ours, change.Path)
 	if err != nil {
 		return false, err
 	}
 	var versions []version
-	for _, commit := range in.commits {
-		v, err := readVersion(ctx, in.repo, commit.Hash, change.Path)
+	for _, commit := range m.commits {
+		v, err := readVersion(ctx, m.repo, commit.Hash, change.Path)
 		if err != nil || v.entry == change.New {
 			return false, err
 		}
@@ -106,10 +106,10 @@ func (in mergeSide) lost(ctx context.Context, change gitops.Change, touched []gi
 	}
 	final := versions[len(versions)-1]
 	// A story with no commit of its own yet may have fast-forwarded, and then edited what had landed.
-	if in.ours == in.fork && final.entry != ours.entry {
+	if m.ours == m.fork && final.entry != ours.entry {
 		return false, nil
 	}
-	hunks, err := in.repo.Hunks(ctx, in.fork, in.theirs, change.Path)
+	hunks, err := m.repo.Hunks(ctx, m.fork, m.theirs, change.Path)
 	if err != nil {
 		return false, err
 	}
@@ -117,27 +117,27 @@ func (in mergeSide) lost(ctx context.Context, change gitops.Change, touched []gi
 		// Of two commits of a submodule, the story's may contain the one that landed.
 		return final.entry == ours.entry && (change.New.Mode != gitops.Submodule || final.entry == change.Old), nil
 	}
-	theirs, err := readVersion(ctx, in.repo, in.theirs, change.Path)
+	theirs, err := readVersion(ctx, m.repo, m.theirs, change.Path)
 	if err != nil {
 		return false, err
 	}
 	hunks = slices.DeleteFunc(hunks, func(hunk gitops.Hunk) bool {
 		return slices.ContainsFunc(versions, func(v version) bool { return v.keeps(hunk, ours, theirs) })
 	})
-	return in.missingEverywhere(ctx, hunks, touched)
+	return m.missingEverywhere(ctx, hunks, touched)
 }
 
 // missingEverywhere reports whether any of the hunks is also absent from the story's other files, to which it may have moved the code.
-func (in mergeSide) missingEverywhere(ctx context.Context, hunks []gitops.Hunk, touched []gitops.Change) (bool, error) {
+func (m mergeSide) missingEverywhere(ctx context.Context, hunks []gitops.Hunk, touched []gitops.Change) (bool, error) {
 	for _, other := range touched {
 		if len(hunks) == 0 {
 			break
 		}
-		before, err := readVersion(ctx, in.repo, in.ours, other.Path)
+		before, err := readVersion(ctx, m.repo, m.ours, other.Path)
 		if err != nil {
 			return false, err
 		}
-		after, err := readVersion(ctx, in.repo, in.commits[len(in.commits)-1].Hash, other.Path)
+		after, err := readVersion(ctx, m.repo, m.commits[len(m.commits)-1].Hash, other.Path)
 		if err != nil {
 			return false, err
 		}

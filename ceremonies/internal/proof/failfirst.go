@@ -112,15 +112,15 @@ func (t *trial) credit(ctx context.Context, without outcome) error {
 	if t.BaseRed && len(t.oldTests) > 0 {
 		with.Tests = written.dropUntried(without.Tests, with.Tests)
 	}
-	turn := written.compare(without.Tests, with.Tests)
-	t.proof.RedToGreen, t.proof.PassAnyway = turn.green(), turn.anyway
+	compared := written.compare(without.Tests, with.Tests)
+	t.proof.RedToGreen, t.proof.PassAnyway = compared.green(), compared.anyway
 	switch {
-	case len(turn.asserted) > 0:
-	case len(turn.loaded) > 0 && without.strength == pipeline.ProofAssertion:
+	case len(compared.asserted) > 0:
+	case len(compared.loaded) > 0 && without.strength == pipeline.ProofAssertion:
 		t.proof.Strength = pipeline.ProofWhole
-	case len(turn.loaded) == 0 && !with.passed() && !t.BaseRed:
+	case len(compared.loaded) == 0 && !with.passed() && !t.BaseRed:
 		return t.refuse(ctx, refuseFlaky(with.failures()))
-	case len(turn.loaded) == 0 && written.text != "" && !t.BaseRed:
+	case len(compared.loaded) == 0 && written.text != "" && !t.BaseRed:
 		return t.refuse(ctx, refuseNotRun(t.changed.where(file.isCase).paths()))
 	}
 	return nil

@@ -66,7 +66,7 @@ func (p Prover) CheckProtected(ctx context.Context, story Story) (refusal string
 	return refuseProtected(closed, story.Base), nil
 }
 
-// Prove applies Closed and the guards, and then fail-first where the story
+// Prove applies CheckProtected and the guards, and then fail-first where the story
 // needs a test and has not landed before.
 func (p Prover) Prove(ctx context.Context, story Story) (pipeline.Proof, error) {
 	if refusal, err := p.CheckProtected(ctx, story); err != nil || refusal != "" {

@@ -58,7 +58,7 @@ type comparison struct {
 	anyway []string
 }
 
-func (t comparison) green() []string { return slices.Concat(t.asserted, t.loaded) }
+func (c comparison) green() []string { return slices.Concat(c.asserted, c.loaded) }
 
 func (w written) compare(without, with []job.TestResult) comparison {
 	before, redSuites := map[string]job.TestStatus{}, map[string]bool{}

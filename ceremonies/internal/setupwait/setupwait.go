@@ -29,15 +29,15 @@ func Check(ctx context.Context, wait Wait, run func() (job.CheckResult, error)) 
 		if err != nil || !failed {
 			return result, err
 		}
-		sign, found := NetworkError(failure)
+		detail, found := NetworkError(failure)
 		if !found {
 			return result, nil
 		}
 		pause := backoff.Failed(awake.Now())
 		if backoff.Exhausted() {
-			return job.CheckResult{}, Stop(backoff, sign)
+			return job.CheckResult{}, Stop(backoff, detail)
 		}
-		if err := wait(ctx, sprints.SetupDelayed{Detail: sign, RetryAt: time.Now().Add(pause)}); err != nil {
+		if err := wait(ctx, sprints.SetupDelayed{Detail: detail, RetryAt: time.Now().Add(pause)}); err != nil {
 			return job.CheckResult{}, err
 		}
 	}
@@ -52,10 +52,10 @@ func NetworkError(failure pipeline.CheckResult) (line string, found bool) {
 }
 
 // Stop ends the wait for a setup.
-func Stop(backoff outage.Backoff, sign string) *sprints.Stop {
+func Stop(backoff outage.Backoff, detail string) *sprints.Stop {
 	return &sprints.Stop{Cause: sprints.CauseOutage, Detail: fmt.Sprintf(
 		"The setup has failed on a network error for %s: %s\nNo story has lost an attempt. Check your network and the package registry.",
-		config.Duration(backoff.Elapsed().Round(time.Second)), sign)}
+		config.Duration(backoff.Elapsed().Round(time.Second)), detail)}
 }
 
 // WithNotes is the Wait of a caller that has no journal.
