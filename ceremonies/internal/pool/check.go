@@ -176,14 +176,15 @@ func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check co
 // how many bytes of the output its log leaves out.
 func (r *Runner) shell(ctx context.Context, l *lease, check config.Check, dir string, output process.OutputLimit) (pipeline.CheckResult, int64, error) {
 	limit, source := r.timeLimit(l)
-	env, own := l.env, []string(nil)
+	var own, tempEnv []string
 	if l.disk != nil {
-		env, own = append(slices.Clone(env), "TMPDIR="+l.disk.temp), []string{l.disk.temp}
+		own, tempEnv = []string{l.disk.temp}, []string{"TMPDIR=" + l.disk.temp}
 	}
 	confined, err := r.confine(l, own...)
 	if err != nil {
 		return pipeline.CheckResult{}, 0, err
 	}
+	env := slices.Concat(l.env, tempEnv) // confine may have added to l.env
 	running := filepath.Join(filepath.Dir(dir), runningFile)
 	if err := os.Symlink(filepath.Base(dir), running); err != nil {
 		return pipeline.CheckResult{}, 0, err
