@@ -247,7 +247,7 @@ func (d *driver) finish(ctx context.Context, err error) error {
 // syncPulls pushes the journal, and retires the pull requests of finished stories.
 // It runs between steps, so that a driver stops spending soon after another takes over.
 func (d *driver) syncPulls(ctx context.Context) error {
-	if state := d.Journal.State(); d.pulls == nil || state.Stops.Halt() != nil || state.Finished() || state.Purpose == sprints.ForReview {
+	if state := d.Journal.State(); d.pulls == nil || state.Stops.Halt() != nil || state.Finished() || state.IsReview() {
 		return nil
 	}
 	// The work here needs no network. What does will wait for it.
@@ -260,7 +260,7 @@ func (d *driver) syncPulls(ctx context.Context) error {
 // pushJournal pushes what another clone needs to resume the sprint, and the close tag.
 func (d *driver) pushJournal(ctx context.Context) {
 	state := d.Journal.State()
-	if d.pulls == nil || state.Purpose == sprints.ForReview || ctx.Err() != nil {
+	if d.pulls == nil || state.IsReview() || ctx.Err() != nil {
 		return
 	}
 	if err := d.pulls.Share(ctx); err != nil && !caller.IsStop(err, sprints.CauseElsewhere) {

@@ -226,7 +226,7 @@ func (s State) Request(assignee calls.Assignee) calls.Request {
 // Closers lists the roles that must still be called to close the sprint after this one.
 func (s State) Closers(role roles.Role) []roles.Role {
 	switch {
-	case role == roles.RetroWriter, s.Purpose != ForSprint, role == roles.GateMeasurer && s.Retro != nil:
+	case role == roles.RetroWriter, !s.IsSprint(), role == roles.GateMeasurer && s.Retro != nil:
 		return nil
 	case role == roles.Auditor, role == roles.ProductOwner && s.Reviewed, role == roles.GateMeasurer && s.audited:
 		return []roles.Role{roles.RetroWriter}

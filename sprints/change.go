@@ -51,14 +51,10 @@ func (s *State) change(c Change) {
 
 // requireChangeable refuses a change to a plan that is final.
 func requireChangeable(s *State) error {
-	switch {
-	case s.Purpose != ForSprint:
-		return refuse("%s is not a sprint, and has no plan to change", s.ID)
-	case s.sealed && !s.AwaitsPull(""):
+	if s.sealed && !s.AwaitsPull("") {
 		return refuse("%s has its close commit, and its plan is final", s.ID)
-	default:
-		return nil
 	}
+	return requireSprint(s, "plan to change")
 }
 
 // requireReason is requireChangeable for a change that needs a reason.

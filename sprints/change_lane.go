@@ -257,7 +257,7 @@ func (f StoryAdded) validate(s *State) error {
 		return refuse("a lane needs an id and a criterion")
 	case len(s.Stories) >= backlog.MaxStories:
 		return refuse("%s is at the limit of %d stories: fork it, or start another", s.ID, backlog.MaxStories)
-	case f.Design == nil && s.Purpose != ForSprint:
+	case f.Design == nil && !s.IsSprint():
 		return refuse("%s has no planning, so %s needs a design", s.ID, f.Spec.ID)
 	case f.Design != nil && len(f.Design.DependsOn) > 0:
 		return refuse("the design of %s cannot add a dependency", f.Spec.ID)

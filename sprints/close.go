@@ -132,19 +132,20 @@ type Closed struct {
 }
 
 func (f Closed) validate(s *State) error {
-	if s.AwaitsPull("") || s.Purpose != ForSprint && (s.Ceremony() != InClose || !s.Delivery.On() || f.Tag != "") {
+	switch {
+	case s.AwaitsPull(""), !s.IsSprint() && (s.Ceremony() != InClose || !s.Delivery.On() || f.Tag != ""):
 		return refuse("%s has yet to get through its pull request", s.ID)
-	}
-	if s.Tag != "" && f.Tag != s.Tag {
+	case !s.IsSprint():
+		return nil
+	case s.Tag != "" && f.Tag != s.Tag:
 		return refuse("the close tag of %s never moves", s.ID)
-	}
-	if s.Purpose == ForSprint && (!s.sealed || s.Phase != phases.Archived) {
+	case !s.sealed || s.Phase != phases.Archived:
 		return refuse("%s is in %s, and closes only after its audit, its retro and its close commit", s.ID, s.Ceremony())
-	}
-	if s.Purpose == ForSprint && f.Tag == "" {
+	case f.Tag == "":
 		return refuse("%s closes only with its tag", s.ID)
+	default:
+		return nil
 	}
-	return nil
 }
 
 func (f Closed) apply(s *State, _ time.Time) error {

@@ -10,16 +10,6 @@ import (
 	"github.com/scrum-cli/scrum/sprints/oid"
 )
 
-// Purpose says what a journal is the record of.
-type Purpose string
-
-// The purposes. A fix and a review have one lane, no documents and no tag.
-const (
-	ForSprint Purpose = ""
-	ForFix    Purpose = "pr-fix"
-	ForReview Purpose = "pr-review"
-)
-
 // PullMode says which pull requests a sprint opens.
 type PullMode string
 
@@ -68,13 +58,13 @@ type DeliveryChosen struct {
 }
 
 func (f DeliveryChosen) validate(s *State) error {
-	if s.Config.ChecksRemotely() && f.Mode != StoryPulls && s.Purpose != ForReview {
+	if s.Config.ChecksRemotely() && f.Mode != StoryPulls && !s.IsReview() {
 		return refuse("with pr.checks: remote, CI checks each story on a pull request of its own: use --pr=story")
 	}
 	if s.closed && (!f.On() || s.Pull("").Outcome == PullMerged) {
 		return refuse("%s is closed, and has nothing to offer", s.ID)
 	}
-	if !f.On() && s.Purpose != ForSprint {
+	if !f.On() && !s.IsSprint() {
 		return refuse("%s is about a pull request, and cannot do without it: `scrum abort` ends it", s.ID)
 	}
 	return nil

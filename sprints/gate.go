@@ -82,13 +82,10 @@ func gateRegressed(s *State) bool {
 type MeasuringAsked struct{}
 
 func (MeasuringAsked) validate(s *State) error {
-	if s.Purpose != ForSprint {
-		return refuse("%s is not a sprint, and has no gates", s.ID)
-	}
 	if s.sealed {
 		return refuse("%s has its close commit, and its gates are final", s.ID)
 	}
-	return nil
+	return requireSprint(s, "gates")
 }
 
 func (MeasuringAsked) apply(s *State, _ time.Time) error {
@@ -161,7 +158,7 @@ const (
 type IterationAsked struct{}
 
 func (IterationAsked) validate(s *State) error {
-	if s.Purpose != ForSprint || !s.building() && s.Phase != phases.QA {
+	if !s.building() && s.Phase != phases.QA {
 		return refuse("iterating fixes what was built, so it starts from do, iterate or qa, and %s is in %s", s.ID, cmp.Or(s.Phase, "no phase"))
 	}
 	return nil

@@ -29,11 +29,11 @@ func (f Opened) validate(s *State) error {
 	if f.ID == "" || f.Branch == "" || f.Base == "" {
 		return refuse("a sprint needs an id, a branch and a base")
 	}
-	if f.Purpose == ForSprint && len(f.Rules.Gates) == 0 {
+	if f.IsSprint() && len(f.Rules.Gates) == 0 {
 		return refuse("the rules of %s have no gates", f.ID)
 	}
 	// A review lands nothing.
-	if err := f.Rules.Pipelines.Validate(f.Config.ChecksRemotely()); err != nil && f.Purpose != ForReview {
+	if err := f.Rules.Pipelines.Validate(f.Config.ChecksRemotely()); err != nil && !f.IsReview() {
 		return Refusal(err.Error())
 	}
 	return nil
@@ -47,7 +47,7 @@ func (f Opened) apply(s *State, at time.Time) error {
 	s.Began = at
 	s.Tip = f.Base
 	s.Product = f.BaseProduct
-	if f.Purpose == ForSprint {
+	if f.IsSprint() {
 		s.Phase, s.Trust = phases.PRD, cmp.Or(f.Trust, phases.TrustL4)
 	}
 	return nil

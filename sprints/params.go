@@ -52,12 +52,11 @@ type Params struct {
 // Parameters lets generic code read the Params that a state embeds.
 func (p Params) Parameters() Params { return p }
 
-// IsForeignPull reports whether the journal fixes or reviews someone else's pull
-// request. It then has one lane, no documents and no tag.
-func (p Params) IsForeignPull() bool { return p.Purpose == ForFix || p.Purpose == ForReview }
+// IsSprint is false for a journal that fixes or reviews someone else's pull request.
+func (p Params) IsSprint() bool { return p.Purpose == ForSprint }
 
-// HasBranch is false for a review, which writes no code.
-func (p Params) HasBranch() bool { return p.Purpose != ForReview }
+// IsReview reports whether the journal only reviews a pull request. It then has no branch, and stays in its clone.
+func (p Params) IsReview() bool { return p.Purpose == ForReview }
 
 // InstructionBase is the commit whose instructions and deny rules hold for the agents.
 func (p Params) InstructionBase() Hash { return cmp.Or(p.Upstream, p.Base) }

@@ -139,8 +139,8 @@ func (f PhaseMoved) apply(s *State, at time.Time) error {
 // MayMove says why the sprint cannot move to a phase even with approval, or returns nil.
 func MayMove(s State, to phases.Phase) error {
 	switch legal := legalMoves(&s); {
-	case s.Purpose != ForSprint:
-		return refuse("%s is not a sprint, and has no phases", s.ID)
+	case !s.IsSprint():
+		return requireSprint(&s, "phases")
 	case len(legal) == 0:
 		return refuse("%s is in %s, its last phase", s.ID, s.Phase)
 	case !slices.Contains(legal, to):
@@ -278,8 +278,8 @@ type TrustChanged struct {
 }
 
 func (f TrustChanged) validate(s *State) error {
-	if s.Purpose != ForSprint {
-		return refuse("%s is not a sprint, and has no trust level", s.ID)
+	if err := requireSprint(s, "trust level"); err != nil {
+		return err
 	}
 	if f.From != s.Trust || !slices.Contains(phases.TrustLevels(), f.To) {
 		return refuse("the trust of %s is %s, and cannot go from %q to %q", s.ID, s.Trust, f.From, f.To)

@@ -35,7 +35,7 @@ type Planning struct {
 
 // NeedsBacklog reports whether it is the product owner's turn.
 func (s State) NeedsBacklog() bool {
-	return s.Purpose == ForSprint && (len(s.Stories) == 0 || len(s.Stories.Unrefined()) > 0)
+	return s.IsSprint() && (len(s.Stories) == 0 || len(s.Stories.Unrefined()) > 0)
 }
 
 // Refinable reports whether the product owner may still rewrite the backlog.
@@ -205,8 +205,8 @@ type BacklogEdited struct {
 
 func (f BacklogEdited) validate(s *State) error {
 	switch {
-	case s.Purpose != ForSprint:
-		return refuse("%s is not a sprint, and has no backlog to edit", s.ID)
+	case !s.IsSprint():
+		return requireSprint(s, "backlog to edit")
 	case len(s.Calls.Running) > 0:
 		return refuse("call %s has no result yet: `scrum resume` collects it", s.Calls.Running[0].ID)
 	case s.sealed:

@@ -6,6 +6,17 @@ import (
 	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
+// Purpose says what a journal is the record of, and so which stages it has.
+type Purpose string
+
+// The purposes. A fix and a review are lanes on someone else's pull request,
+// with no planning, phases, documents or tag.
+const (
+	ForSprint Purpose = ""
+	ForFix    Purpose = "pr-fix"
+	ForReview Purpose = "pr-review"
+)
+
 // Ceremony groups the stages of a sprint, for people and for timeouts.phase.
 type Ceremony string
 
@@ -80,6 +91,14 @@ func duePhase(s *State) phases.Phase {
 		return phases.Do
 	}
 	return st.phase
+}
+
+// requireSprint refuses what needs a part that only a sprint has.
+func requireSprint(s *State, part string) error {
+	if !s.IsSprint() {
+		return refuse("%s is not a sprint, and has no %s", s.ID, part)
+	}
+	return nil
 }
 
 // requireCeremony refuses what belongs to another ceremony, or to a phase that the sprint has not entered.

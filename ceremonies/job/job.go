@@ -185,7 +185,7 @@ type Branches struct {
 
 // BranchesOf returns a sprint's branches.
 func BranchesOf(state sprints.State) Branches {
-	if state.Purpose == sprints.ForReview {
+	if state.IsReview() {
 		// A review writes no code, and has no branch.
 		return Branches{Tip: state.Tip}
 	}

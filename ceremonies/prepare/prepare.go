@@ -54,7 +54,7 @@ func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts 
 	from := j.State()
 	backlog, inherited := sprints.Leftovers(from)
 	switch {
-	case from.IsForeignPull():
+	case !from.IsSprint():
 		return sprints.State{}, sprints.Refusal(source + " is not a sprint, and cannot be forked")
 	case len(from.Calls.Running) > 0:
 		return sprints.State{}, sprints.Refusal(fmt.Sprintf("the last driver of %s died during a call: `scrum salvage %[1]s` collects that work first", source))

@@ -53,7 +53,7 @@ func Fix(ctx context.Context, repo *gitops.Repository, opts Options) (sprints.St
 		return sprints.State{}, err
 	}
 	for _, state := range slices.Backward(known) {
-		if state.Purpose != sprints.ForReview && state.Status(false) != sprints.StatusAborted && isAbout(state, f.pr.Number) {
+		if !state.IsReview() && state.Status(false) != sprints.StatusAborted && isAbout(state, f.pr.Number) {
 			pull := sprints.PullOptions{Mode: state.Delivery.Mode, Merge: opts.Merge, Once: opts.Once, AllowedHead: f.pr.Head.Commit}
 			return ceremonies.Resume(ctx, repo, state.ID, ceremonies.ResumeOptions{Flags: opts.Flags, ReloadConfig: opts.ReloadConfig, Watcher: opts.Watcher, Pull: pull})
 		}
@@ -102,7 +102,7 @@ func Review(ctx context.Context, repo *gitops.Repository, opts Options) (sprints
 		return sprints.State{}, err
 	}
 	for _, state := range known {
-		same := state.Purpose == sprints.ForReview && isAbout(state, f.pr.Number) && state.Stories[0].Round().Head == f.head
+		same := state.IsReview() && isAbout(state, f.pr.Number) && state.Stories[0].Round().Head == f.head
 		if same && state.Status(false) != sprints.StatusAborted {
 			return ceremonies.Resume(ctx, repo, state.ID, ceremonies.ResumeOptions{Flags: opts.Flags, Watcher: opts.Watcher})
 		}

@@ -84,7 +84,7 @@ func allPast(ctx context.Context, repo *gitops.Repository) ([]Past, error) {
 	closed, err := tags.All(ctx, repo)
 	var all []Past
 	for _, summary := range summaries {
-		if summary.State.Purpose == sprints.ForSprint {
+		if summary.State.IsSprint() {
 			all = append(all, fromJournal(summary))
 		}
 	}

@@ -97,7 +97,7 @@ func abortedOwner(ctx context.Context, repo *gitops.Repository, remote *gitops.R
 	}
 	for _, state := range known {
 		lane, owns := state.Pulls.Owner(number)
-		if !owns || state.Purpose == sprints.ForReview {
+		if !owns || state.IsReview() {
 			continue
 		}
 		if status := state.Status(false); status != sprints.StatusAborted {

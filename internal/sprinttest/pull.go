@@ -191,7 +191,7 @@ func (p *player) triage(id backlog.StoryID) {
 		case fixer == "" || story != before.Story(fixer):
 		case story != nil:
 			p.sendBack(story, pipeline.StepPull)
-		case before.Purpose == sprints.ForSprint:
+		case before.IsSprint():
 			p.record(sprints.StoryAdded{Spec: lane})
 		default:
 			p.record(sprints.StoryAdded{Spec: lane, Design: &sprints.Design{Report: "Make the smallest change."}})

@@ -49,7 +49,7 @@ func (p *player) crash() {
 
 func (p *player) resume() {
 	p.active = nil
-	p.target = sprints.Target{PlanOnly: p.chance(0.05) && p.state.Purpose == sprints.ForSprint}
+	p.target = sprints.Target{PlanOnly: p.chance(0.05) && p.state.IsSprint()}
 	p.record(sprints.Resumed{})
 }
 

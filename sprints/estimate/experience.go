@@ -14,7 +14,7 @@ import (
 // Work that did not finish is left out, since it would pass for cheap.
 func AddSprint(e sprints.Experience, past sprints.State, now config.Config) sprints.Experience {
 	landed := immutable.Filter(past.Stories, func(story *sprints.Story) bool { return story.Completion() == sprints.ByMerge })
-	if past.Purpose != sprints.ForSprint || len(landed) == 0 {
+	if !past.IsSprint() || len(landed) == 0 {
 		return e
 	}
 	e.Sprints++

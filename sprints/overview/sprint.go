@@ -303,7 +303,7 @@ func doing(s sprints.State, story Story, running Calls) (_ string, waiting bool)
 		return "dropped", false
 	case len(running) > 0:
 		return running.String(), false
-	case s.Purpose == sprints.ForReview:
+	case s.IsReview():
 		return cmp.Or(string(s.Pull("").Outcome), "under review"), false
 	case story.Step == pipeline.StepLand && s.AwaitsPull(story.ID):
 		return "waits for its pull request", true

@@ -50,7 +50,7 @@ func ScoreTrust(history []sprints.State) TrustScore {
 	overrides := ScorePart{Name: "overrides", Weight: 0.10, Counts: "stories needed no decision of the user's"}
 
 	for _, s := range history {
-		if !s.Finished() || s.Purpose != sprints.ForSprint {
+		if !s.Finished() || !s.IsSprint() {
 			continue
 		}
 		completion.count(s.Closed())

@@ -42,7 +42,7 @@ func NoteWaitingSprints(ctx context.Context, repo *gitops.Repository, forkOf spr
 	ids, err := journal.List(ctx, repo)
 	open, _ := journal.Unfinished(ctx, repo, ids)
 	for _, state := range journal.States(ctx, repo, open) {
-		if state.Purpose == sprints.ForSprint && state.ID != forkOf && !state.Finished() && !journal.Driven(repo, state.ID) {
+		if state.IsSprint() && state.ID != forkOf && !state.Finished() && !journal.Driven(repo, state.ID) {
 			note.Printf("%s is still open, and this is a new sprint: `scrum resume %[1]s` continues that one, and `scrum abort %[1]s` ends it.", state.ID)
 		}
 	}
@@ -85,7 +85,7 @@ func newestFirst(ctx context.Context, repo *gitops.Repository, commits map[sprin
 func Handover(ctx context.Context, repo *gitops.Repository, closed *tags.Closed) sprints.Handover {
 	// A handover is only background, so a journal that cannot be read counts as not aborted.
 	for state := range latestStates(ctx, repo, 1) {
-		aborted := state.Purpose == sprints.ForSprint && state.Status(false) == sprints.StatusAborted
+		aborted := state.IsSprint() && state.Status(false) == sprints.StatusAborted
 		if aborted && (closed == nil || state.Began.After(closed.Began)) {
 			return stats.HandOver(state.ID, stats.CarriedWork(state))
 		}

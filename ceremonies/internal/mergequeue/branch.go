@@ -34,7 +34,7 @@ func (q *Queue) place(ctx context.Context, restore bool) error {
 	q.placing.Lock()
 	defer q.placing.Unlock()
 	state := q.Journal.State()
-	if !state.HasBranch() {
+	if state.IsReview() {
 		return nil
 	}
 	return BranchOf(q.Repo, state).place(ctx, restore)

@@ -117,7 +117,7 @@ func (q *Queue) Land(ctx context.Context, story *sprints.Story) error {
 	verb := "Land"
 	if story.Dropped {
 		verb = "Remove"
-	} else if !state.IsForeignPull() {
+	} else if state.IsSprint() {
 		evidence, err := q.Renderer.Evidence(state, story)
 		if err != nil {
 			return err

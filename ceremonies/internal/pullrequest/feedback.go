@@ -58,7 +58,7 @@ func (l *Loop) takeFeedback(ctx context.Context, id backlog.StoryID, pr github.S
 // nothing else has tested its head. One that fails is feedback.
 func (l *Loop) checkLocally(ctx context.Context, pr github.Snapshot) (acted bool, err error) {
 	state := l.Journal.State()
-	if !state.IsForeignPull() {
+	if state.IsSprint() {
 		return false, nil
 	}
 	results, err := l.Caller.Check(ctx, caller.Subject{Product: state.Product, Parent: state.Tip})

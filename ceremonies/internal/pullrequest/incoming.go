@@ -36,7 +36,7 @@ func (l *Loop) followHead(ctx context.Context, id backlog.StoryID, commit gitops
 		}
 	}
 	switch {
-	case id == "" && theirs != "" && state.IsForeignPull():
+	case id == "" && theirs != "" && !state.IsSprint():
 		// Nothing of ours is unpushed, and the branch is its author's to rewrite.
 		return true, l.Queue.Follow(ctx, theirs)
 	case rewound:
@@ -167,7 +167,7 @@ func (l *Loop) owner(ctx context.Context, paths []string) (backlog.StoryID, erro
 	state := l.Journal.State()
 	var owners []backlog.StoryID
 	for _, story := range state.Stories.Delivered() {
-		owns := state.IsForeignPull()
+		owns := !state.IsSprint()
 		for _, round := range story.Landings() {
 			changes, err := l.Repo.Changes(ctx, round.Claim.Base, round.Claim.Commit)
 			if err != nil {

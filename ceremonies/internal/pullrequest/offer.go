@@ -69,9 +69,9 @@ func (l *Loop) pushTip(ctx context.Context) (gitops.Hash, error) {
 	switch err := l.allowed(remote.head); {
 	case err != nil:
 		return "", err
-	case remote.lost && state.IsForeignPull() && state.Delivery.Mode == sprints.SprintPull:
+	case remote.lost && !state.IsSprint() && state.Delivery.Mode == sprints.SprintPull:
 		return "", l.startOver(ctx, remote.head)
-	case remote.lost && (!remote.ahead || state.IsForeignPull()):
+	case remote.lost && (!remote.ahead || !state.IsSprint()):
 		return "", l.commitsRemoved("", state.Delivery.Head)
 	default:
 		return "", l.mergeIntoSprint(ctx, remote.head, originOf(state))
@@ -172,7 +172,7 @@ func (l *Loop) push(ctx context.Context, branch string, head gitops.Hash) (gitop
 
 // describe opens the pull request, or brings the description of one that scrum opened up to date.
 func (l *Loop) describe(ctx context.Context, state sprints.State, id backlog.StoryID) ([]sprints.Fact, error) {
-	if id == "" && state.IsForeignPull() {
+	if id == "" && !state.IsSprint() {
 		return nil, nil
 	}
 	pull := state.Pull(id)

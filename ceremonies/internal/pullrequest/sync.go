@@ -88,7 +88,7 @@ func receiveSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.
 			return taken, err
 		}
 	}
-	if !state.HasBranch() {
+	if state.IsReview() {
 		return taken, nil
 	}
 	return taken, mergequeue.BranchOf(repo, state).SyncIfPresent(ctx)
@@ -185,7 +185,7 @@ func pushSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.Rem
 			refs[journal.SharedRef(state.ID, commit)] = commit
 		}
 	}
-	if state.IsForeignPull() {
+	if !state.IsSprint() {
 		keep(state.Base)
 		keep(state.Tip)
 	} else {

@@ -92,9 +92,9 @@ func fixer(state sprints.State, id, named backlog.StoryID) (backlog.StoryID, boo
 	switch {
 	case id != "":
 		return id, true
-	case state.IsForeignPull() && len(delivered) > 0:
+	case !state.IsSprint() && len(delivered) > 0:
 		return delivered[0].ID, true
-	case state.IsForeignPull(), strings.EqualFold(string(named), "new"):
+	case !state.IsSprint(), strings.EqualFold(string(named), "new"):
 		return "", true
 	default:
 		return named, slices.Contains(delivered, state.Story(named))
@@ -138,7 +138,7 @@ func assign(state sprints.State, id backlog.StoryID, items []sprints.FeedbackIte
 			continue
 		}
 		added := newLane(state, criteria[0], cmp.Or(kind, backlog.Chore), work, criteria...)
-		if state.IsForeignPull() {
+		if !state.IsSprint() {
 			added.Design = &sprints.Design{Report: "There is no design: make the smallest change that deals with the feedback."}
 		}
 		facts = append(facts, added)

@@ -75,7 +75,7 @@ func localStateOf(state sprints.State, id backlog.StoryID) localState {
 	pull := state.Pull(id)
 	return localState{
 		pull: pull, graceOver: time.Since(pull.PushedAt) > time.Duration(state.Config.PR.Grace),
-		ownQueue: id != "", heedReviews: state.IsForeignPull(),
+		ownQueue: id != "", heedReviews: !state.IsSprint(),
 	}
 }
 
@@ -115,7 +115,7 @@ func (l *Loop) clear(ctx context.Context, id backlog.StoryID, commit gitops.Hash
 		}
 		cleared.Note = "No CI reported on it."
 	}
-	if id == "" && !state.IsForeignPull() {
+	if id == "" && state.IsSprint() {
 		if acted, err := l.tryBase(ctx, pr); acted || err != nil {
 			return "", err
 		}

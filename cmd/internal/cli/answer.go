@@ -125,7 +125,7 @@ func (a *app) answer(ctx context.Context, repo *gitops.Repository, id sprints.ID
 func printDropped(w io.Writer, state sprints.State) {
 	dropped := slices.DeleteFunc(state.Stories.IDs(), func(id backlog.StoryID) bool { return !state.Story(id).Dropped })
 	fmt.Fprintf(w, "Dropped so far: %s.\n", text.List(dropped))
-	if len(dropped) == len(state.Stories) && state.Purpose == sprints.ForSprint {
+	if len(dropped) == len(state.Stories) && state.IsSprint() {
 		fmt.Fprintln(w, "That is every story, so the sprint will end without a tag.")
 	}
 }

@@ -90,7 +90,7 @@ func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, 
 		return fmt.Errorf("%w\nThe work of %s is kept. When that is fixed: %s", end.err, state.ID, commands.Resume())
 	case end.err != nil:
 		return end.err
-	case state.Closed() && state.Purpose != sprints.ForSprint:
+	case state.Closed() && !state.IsSprint():
 		output.PullSummary(a.stdout, state)
 		pull := state.Pull("")
 		a.setResult(fmt.Sprintf("PR_DONE pr=%d outcome=%s", pull.Number, pull.Outcome))

@@ -57,7 +57,7 @@ func printFacts(w io.Writer, s overview.Sprint) {
 	}
 	if s.Tag != "" {
 		fmt.Fprintf(table, "Tag:\t%s (audit: %s)\n", s.Tag, s.Audit)
-	} else if s.BranchAt != s.Tip && !s.Driven && s.State.Purpose == sprints.ForSprint {
+	} else if s.BranchAt != s.Tip && !s.Driven && s.State.IsSprint() {
 		fmt.Fprintf(table, "\tbut the branch itself is %s\n", whereIs(s.BranchAt))
 	}
 	for _, pull := range s.Pulls {

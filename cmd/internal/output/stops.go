@@ -33,7 +33,7 @@ func Stops(w io.Writer, state sprints.State, stop sprints.Stop, c view.Commands)
 	if stop.Cause.NeedsAnswer() || stop.Cause == sprints.CauseApproval {
 		fmt.Fprintf(w, "\nThen: %s\n", c.Resume())
 	}
-	if planned := len(state.Stories); planned > 0 && state.Purpose == sprints.ForSprint {
+	if planned := len(state.Stories); planned > 0 && state.IsSprint() {
 		fmt.Fprintf(w, "\nSo far: %d of %s landed on %s; %s.\n", len(state.Stories.Delivered()), text.Count(planned, "story"), state.Branch, Spending(state))
 	} else if state.ID != "" {
 		fmt.Fprintf(w, "\nSo far: %s.\n", Spending(state))

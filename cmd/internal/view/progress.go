@@ -230,7 +230,7 @@ func describeReview(review pipeline.Review) string {
 func describeSprint(fact sprints.Fact, state sprints.State) string {
 	switch f := fact.(type) {
 	case sprints.Opened:
-		if f.Purpose != sprints.ForSprint {
+		if !f.IsSprint() {
 			return fmt.Sprintf("opened %s, with a budget of %s", f.ID, state.Budget().Cap())
 		}
 		return fmt.Sprintf("opened %s on the branch %s, with a budget of %s", f.ID, f.Branch, state.Budget().Cap())
@@ -275,7 +275,7 @@ func describeSprint(fact sprints.Fact, state sprints.State) string {
 		}
 		return "retro: " + text.Count(len(f.Lessons), "lesson")
 	case sprints.Closed:
-		if state.Tagged != state.Tip || state.Purpose != sprints.ForSprint {
+		if state.Tagged != state.Tip || !state.IsSprint() {
 			return "closed"
 		}
 		return "closed, and tagged " + state.ID.Tag()

@@ -112,7 +112,7 @@ type Stage struct {
 // Stages lists the ceremonies in order.
 func (s Sprint) Stages() []Stage {
 	all := []sprints.Ceremony{sprints.InPlanning, sprints.InWaves, sprints.InReview, sprints.InAudit, sprints.InRetro, sprints.InClose}
-	if s.State.Purpose != sprints.ForSprint {
+	if !s.State.IsSprint() {
 		all = []sprints.Ceremony{sprints.InWaves, sprints.InClose}
 	}
 	var stages []Stage
