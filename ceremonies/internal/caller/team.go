@@ -1,7 +1,6 @@
 package caller
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -143,50 +142,35 @@ type Subject struct {
 
 // Check returns the results of the sprint's checks on a product tree, which is
 // that of the subject's parent. A tree that has passed is not checked again.
-// If it passes, the facts in ifPassed are recorded, in one commit with the run.
-func (t *Team) Check(ctx context.Context, subject Subject, ifPassed ...sprints.Fact) (pipeline.CheckResults, error) {
-	if results, green := t.journal.State().Green(subject.Product); green {
-		if len(ifPassed) == 0 {
-			return results, nil
-		}
-		return results, t.journal.Record(ctx, ifPassed...)
-	}
-	checked, err := t.check(ctx, subject)
+func (t *Team) Check(ctx context.Context, subject Subject) (pipeline.CheckResults, error) {
+	results, run, err := t.RunChecks(ctx, subject)
 	if err != nil {
 		return nil, err
 	}
-	if _, failed := checked.Results.Failure(); failed {
-		ifPassed = nil
-	}
-	// The run is worth recording even if the story has been taken away meanwhile.
-	var refused error
-	err = t.journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
-		facts := append([]sprints.Fact{checked}, ifPassed...)
-		if _, refused = state.After(facts...); refused != nil {
-			return facts[:1], nil
-		}
-		return facts, nil
-	})
-	return checked.Results, cmp.Or(err, refused)
+	return results, t.journal.Record(ctx, run...)
 }
 
-func (t *Team) check(ctx context.Context, subject Subject) (checked sprints.Checked, err error) {
-	config := t.journal.State().Config
-	checked = sprints.Checked{Story: subject.Story, Product: subject.Product}
-	if config.ChecksRemotely() {
+// RunChecks is Check for a caller that records the run itself, together with what follows from it.
+func (t *Team) RunChecks(ctx context.Context, subject Subject) (_ pipeline.CheckResults, run []sprints.Fact, err error) {
+	state := t.journal.State()
+	if results, green := state.Green(subject.Product); green {
+		return results, nil, nil
+	}
+	checked := sprints.Checked{Story: subject.Story, Product: subject.Product}
+	if state.Config.ChecksRemotely() {
 		checked.Results, err = t.CI(ctx, subject.Story, subject.Parent)
-		return checked, err
+		return checked.Results, []sprints.Fact{checked}, err
 	}
 	// No ref holds the tree, so a prune may have taken it since the journal named it.
 	if _, err := product.Tree(ctx, t.repo, subject.Parent); err != nil {
-		return checked, err
+		return nil, nil, err
 	}
-	run, err := t.Try(ctx, subject, job.Check{Label: "checks", Checks: config.Checks, Retries: config.CheckRetries})
+	tried, err := t.Try(ctx, subject, job.Check{Label: "checks", Checks: state.Config.Checks, Retries: state.Config.CheckRetries})
 	if err != nil {
-		return checked, err
+		return nil, nil, err
 	}
-	checked.Results, checked.Busy = run.Checks, t.clock.take()
-	return checked, nil
+	checked.Results, checked.Busy = tried.Checks, t.clock.take()
+	return checked.Results, []sprints.Fact{checked}, nil
 }
 
 // Try runs checks on a tree that is only an experiment, and records no

@@ -3,6 +3,7 @@
 package lane
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,18 +73,32 @@ func (l *Lane) check(ctx context.Context, story *sprints.Story) error {
 		return err
 	}
 	claim := story.Round().Claim
-	subject := caller.Subject{Story: story.ID, Product: claim.Product, Parent: claim.Commit}
-	results, err := l.Caller.Check(ctx, subject, sprints.ChecksPassed{Story: story.ID})
-	failure, failed := results.Failure()
-	if err != nil || !failed {
+	results, run, err := l.Caller.RunChecks(ctx, caller.Subject{Story: story.ID, Product: claim.Product, Parent: claim.Commit})
+	if err != nil {
 		return err
+	}
+	var refused error
+	err = l.Journal.Decide(ctx, func(state sprints.State) (facts []sprints.Fact, _ error) {
+		if facts, refused = sprints.Conclude(state, story, append(run, checkVerdict(story, results))...); facts == nil {
+			// The run is worth recording even if the story has been taken away meanwhile.
+			return run, nil
+		}
+		return facts, nil
+	})
+	return cmp.Or(err, refused)
+}
+
+func checkVerdict(story *sprints.Story, results pipeline.CheckResults) sprints.Fact {
+	failure, failed := results.Failure()
+	if !failed {
+		return sprints.ChecksPassed{Story: story.ID}
 	}
 	where := "on a clean checkout of"
 	if rule, _ := story.Round().Pipeline.Rule(pipeline.StepCheck); rule.Remote {
 		where = "in CI, on"
 	}
-	reason := fmt.Sprintf("DONE was refused: %s %s, %s", where, claim.Commit.Short(), templates.CheckFailure(failure))
-	return l.Journal.Record(ctx, sprints.SentBack{Story: story.ID, Rejection: failure.Rejection(pipeline.StepCheck, reason)})
+	reason := fmt.Sprintf("DONE was refused: %s %s, %s", where, story.Round().Claim.Commit.Short(), templates.CheckFailure(failure))
+	return sprints.SentBack{Story: story.ID, Rejection: failure.Rejection(pipeline.StepCheck, reason)}
 }
 
 func (l *Lane) land(ctx context.Context, story *sprints.Story) error {

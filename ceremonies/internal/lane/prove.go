@@ -26,7 +26,7 @@ func (l *Lane) prove(ctx context.Context, story *sprints.Story) error {
 	}
 	if rule, _ := round.Pipeline.Rule(pipeline.StepProve); rule.Remote {
 		unproved := pipeline.Proof{Strength: pipeline.ProofUnproved, Notes: []string{"The checks run only in CI, so neither the guards nor fail-first ran. Look closely at the tests."}}
-		return l.Journal.Record(ctx, sprints.Proved{Story: story.ID, Proof: unproved})
+		return l.conclude(ctx, story, sprints.Proved{Story: story.ID, Proof: unproved})
 	}
 	result, err := l.prover(story).Prove(ctx, proofStory(story, *round.Claim))
 	if err != nil {
@@ -41,7 +41,7 @@ func (l *Lane) declare(ctx context.Context, story *sprints.Story, requests []str
 		return err
 	}
 	declaration := pipeline.Declaration{Requests: requests, Granted: report.List(answer.Fields["changes"]), Report: answer.Prose}
-	return l.Journal.Record(ctx, sprints.ChangesDeclared{Story: story.ID, Declaration: declaration})
+	return l.conclude(ctx, story, sprints.ChangesDeclared{Story: story.ID, Declaration: declaration})
 }
 
 // probe breaks the story's code on purpose. It returns no fact where the probe is off.
