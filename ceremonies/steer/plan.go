@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
@@ -74,21 +75,19 @@ func pointersTo[T any](values []T) []*T {
 // Edit replaces the backlog of a sprint that is not running with the user's
 // version, once that is valid. Nothing is recorded if it is the same.
 func Edit(ctx context.Context, repo *gitops.Repository, id sprints.ID, text []byte) (_ sprints.State, changed bool, _ error) {
-	state, err := user.Record(ctx, repo, id, user.Action{
-		Exclusive: true,
-		Decide: func(state sprints.State) ([]sprints.Fact, error) {
-			rules := settings.BacklogRules{BaseRed: state.BaseFailure != nil, Landed: landedBefore(state)}
-			edited, err := settings.UserBacklog(ctx, repo, state.Config, text, rules)
-			if err != nil {
-				return nil, err
-			}
-			if changed = edited.Text != strings.TrimSpace(state.Backlog.Text); !changed {
-				return nil, nil
-			}
-			return []sprints.Fact{sprints.BacklogEdited{Backlog: edited}}, nil
-		},
-	})
-	return state, changed && err == nil, err
+	state, err := inspect.State(ctx, repo, id)
+	if err != nil {
+		return state, false, err
+	}
+	rules := settings.BacklogRules{BaseRed: state.BaseFailure != nil, Landed: landedBefore(state)}
+	edited, err := settings.UserBacklog(ctx, repo, state.Config, text, rules)
+	if err != nil || edited.Text == strings.TrimSpace(state.Backlog.Text) {
+		return state, false, err
+	}
+	action := factAction(sprints.BacklogEdited{Backlog: edited})
+	action.Exclusive = true
+	state, err = user.Record(ctx, repo, id, action)
+	return state, err == nil, err
 }
 
 // landedBefore lists the stories that a fork's backlog names, and that landed in its source.
