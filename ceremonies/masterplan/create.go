@@ -6,20 +6,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
-	"github.com/scrum-cli/scrum/ceremonies/internal/jobmark"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
 	"github.com/scrum-cli/scrum/ceremonies/internal/newsprint"
 	"github.com/scrum-cli/scrum/ceremonies/internal/notify"
 	"github.com/scrum-cli/scrum/ceremonies/internal/render"
-	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/job"
@@ -102,92 +99,67 @@ func start(ctx context.Context, repo *gitops.Repository, last Plan, opts Options
 	if at, err := repo.ReadRef(ctx, gitops.BranchRef(params.Branch)); err != nil || at != "" {
 		return cmp.Or(err, error(sprints.Refusal("the branch "+params.Branch+" exists already: rename it, or choose another project")))
 	}
-	unlock, err := journal.Lock(ctx, repo, params.ID)
-	if errors.Is(err, journal.ErrDriven) {
-		return fmt.Errorf("%w: %w", sprints.Refusal(opts.ID+" is being planned"), err)
-	} else if err != nil {
+	s, err := session.CreateOf(ctx, repo, session.CreateOptions[roadmap.State]{
+		Params: params, Note: opts.Watcher.Note, Observe: opts.Event,
+		First: func(_ job.Runner, params sprints.Params) ([]sprints.Fact, error) {
+			return []sprints.Fact{roadmap.Open(params)}, nil
+		},
+	})
+	if err != nil {
 		return err
 	}
-	defer unlock()
-	// A plan whose refs were deleted may have left logs under this name.
-	if err := os.RemoveAll(journal.LogDir(repo, params.ID)); err != nil {
-		return err
-	}
-	j := journal.New[roadmap.State](repo, params.ID)
-	j.Observe = opts.Event
-	err = drive(ctx, repo, j, params, roadmap.Open(params), opts.Watcher.Note)
-	if j.State().ID == "" {
-		return errors.Join(err, journal.Discard(repo, params.ID))
-	}
-	return err
+	defer s.Close()
+	return planner{s}.drive(ctx)
 }
 
 // resume continues a plan that has no roadmap yet, with the user's current settings.
 func resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Options) error {
-	j, unlock, err := takeOver(ctx, repo, id, opts.Trust)
+	s, err := session.OpenOf[roadmap.State](ctx, repo, id, opts.Watcher.Note)
 	if err != nil {
 		return err
 	}
-	defer unlock()
-	j.Observe = opts.Event
-	state := j.State()
-	chosen, err := settings.Load(ctx, repo, state.Base, state.WithFlags(opts.Flags).Flags, opts.Watcher.Note)
+	defer s.Close()
+	if err := setTrust(ctx, s.Journal, opts.Trust); err != nil {
+		return err
+	}
+	s.Journal.Observe = opts.Event
+	state := s.Journal.State()
+	chosen, err := settings.Load(ctx, repo, state.Base, state.WithFlags(opts.Flags).Flags, s.Note)
 	if err != nil {
 		return err
 	}
 	if err := repo.CheckIdentity(ctx); err != nil {
 		return err
 	}
-	if err := j.Record(ctx, sprints.Reconfigured{Settings: chosen}); err != nil {
+	if err := s.Configure(ctx, chosen); err != nil {
 		return err
 	}
-	return drive(ctx, repo, j, j.State().Params, sprints.Resumed{}, opts.Watcher.Note)
+	if err := s.Runner.Ready(ctx, []gitops.Range{{To: state.Base}}); err != nil {
+		return err
+	}
+	if err := s.Journal.Record(ctx, sprints.Reconfigured{Settings: chosen}, sprints.Resumed{}); err != nil {
+		return err
+	}
+	return planner{s}.drive(ctx)
 }
 
-// takeOver locks a plan's journal, and records the trust level that the user gave, if any.
-func takeOver(ctx context.Context, repo *gitops.Repository, id sprints.ID, trust phases.Trust) (*journal.Of[roadmap.State], func(), error) {
-	j, unlock, err := session.Lock[roadmap.State](ctx, repo, id)
-	if err != nil || trust == "" || trust == j.State().Trust {
-		return j, unlock, err
-	}
-	if err = jobmark.RequireUser(repo); err == nil {
-		err = j.DecideAs(ctx, sprints.User, func(state roadmap.State) ([]sprints.Fact, error) {
-			return []sprints.Fact{sprints.TrustChanged{From: state.Trust, To: trust, Reason: "Given with --trust."}}, nil
-		})
-	}
-	if err != nil {
-		unlock()
-	}
-	return j, unlock, err
+// setTrust records the level that the user gave, if any. The plan's lock has refused a job.
+func setTrust(ctx context.Context, j *journal.Of[roadmap.State], trust phases.Trust) error {
+	return j.DecideAs(ctx, sprints.User, func(state roadmap.State) ([]sprints.Fact, error) {
+		if trust == "" || trust == state.Trust {
+			return nil, nil
+		}
+		return []sprints.Fact{sprints.TrustChanged{From: state.Trust, To: trust, Reason: "Given with --trust."}}, nil
+	})
 }
 
-// planner takes a plan's journal to its roadmap. Whoever makes one has the journal's lock.
-type planner struct {
-	journal  *journal.Of[roadmap.State]
-	jobs     runner.Runner
-	renderer *render.Renderer
-}
+// planner takes a plan's journal to its roadmap.
+type planner struct{ *session.Of[roadmap.State] }
 
-// drive records the first fact once jobs can run, and then writes the roadmap or records why not.
-func drive(ctx context.Context, repo *gitops.Repository, j *journal.Of[roadmap.State], params sprints.Params, first sprints.Fact, note func(string)) error {
-	set, err := templates.New(params.Templates)
-	if err != nil {
-		return err
-	}
-	jobs, err := runner.New(ctx, repo, params.ID, params.Config, note)
-	if err != nil {
-		return err
-	}
-	defer jobs.Close()
-	if err := jobs.Ready(ctx, []gitops.Range{{To: params.Base}}); err != nil {
-		return err
-	}
-	if err := j.Record(ctx, first); err != nil {
-		return err
-	}
-	p := planner{journal: j, jobs: jobs, renderer: &render.Renderer{Repo: repo, Templates: set}}
-	err = p.recordStop(ctx, p.writeRoadmap(ctx))
-	notify.Plan(ctx, notify.Notifier{Repo: repo, Secrets: jobs.Secrets, Note: note}, j.State(), err)
+// drive writes the roadmap, or records why not.
+func (p planner) drive(ctx context.Context) error {
+	err := p.recordStop(ctx, p.writeRoadmap(ctx))
+	notify.Plan(ctx, p.Of, err)
 	return err
 }
 
@@ -199,8 +171,8 @@ func (p planner) writeRoadmap(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	state := p.journal.State()
-	last, err := Find(ctx, p.renderer.Repo, state.Project)
+	state := p.Journal.State()
+	last, err := Find(ctx, p.Repo, state.Project)
 	if err != nil {
 		return err
 	}
@@ -212,12 +184,12 @@ func (p planner) writeRoadmap(ctx context.Context) error {
 	if err := gitops.RetryOnPrune(func() error { return p.publish(ctx, written) }); err != nil {
 		return err
 	}
-	return p.jobs.Remove(ctx)
+	return p.Runner.Remove(ctx)
 }
 
 // ask returns the master-planner's report, and pays for no call that the journal has or a fleet still runs.
 func (p planner) ask(ctx context.Context) (caller.Report, error) {
-	state, repo := p.journal.State(), p.renderer.Repo
+	state, repo := p.Journal.State(), p.Repo
 	question := caller.Question{Assignee: calls.Assignee{Role: roles.MasterPlanner}, Task: templates.MasterPlan}
 	question.Lacks = func(answer caller.Report) string {
 		_, lack := sizedFeatures(answer.Text, state.Features)
@@ -230,8 +202,8 @@ func (p planner) ask(ctx context.Context) (caller.Report, error) {
 	branches := job.Branches{Trunk: state.Branch, Tip: state.Tip, BaseBranch: state.BaseBranch, Base: state.Base}
 	place := job.Call{Sprint: state.ID, Commit: state.Tip, InstructionBase: state.Base, Branches: branches}
 
-	agent := caller.New(repo, caller.NewMemory(state.Budget(), p.journal.Record), p.renderer.Templates, p.jobs)
-	if err := agent.Recover(context.WithoutCancel(ctx), p.jobs.Fleet.Running); err != nil {
+	agent := caller.New(repo, caller.NewMemory(state.Budget(), p.Journal.Record), p.Renderer.Templates, p.Runner)
+	if err := agent.Recover(context.WithoutCancel(ctx), p.Runner.Fleet.Running); err != nil {
 		return caller.Report{}, err
 	}
 	if err := agent.Adopt(ctx, func() {})(); err != nil {
@@ -242,8 +214,8 @@ func (p planner) ask(ctx context.Context) (caller.Report, error) {
 
 // publish commits the roadmap's document. The journal moves first, and the branch follows.
 func (p planner) publish(ctx context.Context, written sprints.RoadmapWritten) error {
-	state := p.journal.State()
-	edits, err := p.renderer.Roadmap(state.Params, written)
+	state := p.Journal.State()
+	edits, err := p.Renderer.Roadmap(state.Params, written)
 	if err != nil {
 		return err
 	}
@@ -251,14 +223,14 @@ func (p planner) publish(ctx context.Context, written sprints.RoadmapWritten) er
 	if err != nil {
 		return err
 	}
-	if err := p.journal.Record(ctx, append(facts, written)...); err != nil {
+	if err := p.Journal.Record(ctx, append(facts, written)...); err != nil {
 		return err
 	}
 	return p.branch().Sync(ctx)
 }
 
 func (p planner) branch() mergequeue.Branch {
-	return mergequeue.PlanBranch(p.renderer.Repo, p.journal.State())
+	return mergequeue.PlanBranch(p.Repo, p.Journal.State())
 }
 
 // recordStop returns the error, after recording it if it is a stop.
@@ -270,9 +242,9 @@ func (p planner) recordStop(ctx context.Context, err error) error {
 	case !stopped:
 		return err
 	case stop.Halts():
-		return cmp.Or(p.journal.Record(ctx, sprints.Halted{Stop: *stop}), err)
+		return cmp.Or(p.Journal.Record(ctx, sprints.Halted{Stop: *stop}), err)
 	default:
-		return cmp.Or(p.journal.Record(ctx, sprints.Blocked{Stop: *stop}), err)
+		return cmp.Or(p.Journal.Record(ctx, sprints.Blocked{Stop: *stop}), err)
 	}
 }
 

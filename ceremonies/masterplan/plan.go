@@ -10,6 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
@@ -212,13 +213,16 @@ func Run(ctx context.Context, repo *gitops.Repository, project sprints.ID, opts 
 	if plan.Journal.Roadmap == nil {
 		return state, sprints.Refusal(fmt.Sprintf("%s has no roadmap yet: `scrum master-plan %[1]s` finishes it", project))
 	}
-	j, unlock, err := takeOver(ctx, repo, plan.Journal.ID, opts.Trust)
+	s, err := session.OpenOf[roadmap.State](ctx, repo, plan.Journal.ID, nil)
 	if err != nil {
 		return state, err
 	}
-	defer unlock()
+	defer s.Close()
+	if err := setTrust(ctx, s.Journal, opts.Trust); err != nil {
+		return state, err
+	}
 	if settings := plan.Journal.WithFlags(opts.Flags); settings.Flags != plan.Journal.Flags {
-		if err := j.Record(ctx, sprints.Reconfigured{Settings: settings}); err != nil {
+		if err := s.Journal.Record(ctx, sprints.Reconfigured{Settings: settings}); err != nil {
 			return state, err
 		}
 	}

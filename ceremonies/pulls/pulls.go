@@ -14,6 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
+	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
@@ -217,9 +218,9 @@ func (f *foreign) claim(ctx context.Context) (claim pipeline.Claim, err error) {
 // drive creates a journal with its first facts, and drives it. Its base is not
 // checked: a red one is a reason to review or to fix a pull request.
 func (f *foreign) drive(ctx context.Context, params sprints.Params, first ...sprints.Fact) (sprints.State, error) {
-	s, err := session.Create(ctx, f.repo, session.CreateOptions{
+	s, err := session.Create(ctx, f.repo, session.CreateOptions[sprints.State]{
 		Params: params, Note: f.Watcher.Note, Observe: f.Watcher.Event,
-		First: func(_ *session.Sprint, params sprints.Params) ([]sprints.Fact, error) {
+		First: func(_ job.Runner, params sprints.Params) ([]sprints.Fact, error) {
 			return append([]sprints.Fact{sprints.Open(params)}, first...), nil
 		},
 	})

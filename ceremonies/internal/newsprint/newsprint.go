@@ -52,12 +52,12 @@ func Create(ctx context.Context, repo *gitops.Repository, in Input) (*session.Sp
 	if err != nil {
 		return nil, nil, err
 	}
-	create := session.CreateOptions{Params: params, Note: in.Note, Observe: in.Observe}
+	create := session.CreateOptions[sprints.State]{Params: params, Note: in.Note, Observe: in.Observe}
 	create.Params.ID = in.ID
 	if hub != nil {
 		create.Remote = hub.Remote
 	}
-	create.First = func(s *session.Sprint, params sprints.Params) ([]sprints.Fact, error) {
+	create.First = func(jobs job.Runner, params sprints.Params) ([]sprints.Fact, error) {
 		params.Experience = history.Experience(ctx, repo, params.Config)
 		var facts []sprints.Fact
 		if delivery.On() {
@@ -71,7 +71,7 @@ func Create(ctx context.Context, repo *gitops.Repository, in Input) (*session.Sp
 			facts = append(facts, in.Origin(&params)...)
 		}
 		params.Trust = cmp.Or(params.Trust, phases.TrustL4)
-		opening, err := checkBase(ctx, s, params, in)
+		opening, err := checkBase(ctx, repo, jobs, params, in)
 		return append(opening, facts...), err
 	}
 	s, err := session.Create(ctx, repo, create)
@@ -135,19 +135,18 @@ func Check(ctx context.Context, repo *gitops.Repository, in Input) (params sprin
 }
 
 // checkBase returns the facts that open a sprint, or a stop where the base's checks fail.
-func checkBase(ctx context.Context, s *session.Sprint, params sprints.Params, in Input) ([]sprints.Fact, error) {
-	repo := s.Repo
+func checkBase(ctx context.Context, repo *gitops.Repository, jobs job.Runner, params sprints.Params, in Input) ([]sprints.Fact, error) {
 	if dirty, _ := repo.Dirty(ctx); dirty && in.Base == "" {
-		s.Note.Printf("Your uncommitted changes stay as they are, and are not part of the sprint. The settings in .scrum count, committed or not.")
+		in.Note.Printf("Your uncommitted changes stay as they are, and are not part of the sprint. The settings in .scrum count, committed or not.")
 	}
 	last, err := history.LastClosed(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
-	if err := history.NoteMissingSprint(ctx, repo, params.Base, last, s.Note); err != nil {
+	if err := history.NoteMissingSprint(ctx, repo, params.Base, last, in.Note); err != nil {
 		return nil, err
 	}
-	if err := history.NoteWaitingSprints(ctx, repo, params.ForkOf, s.Note); err != nil {
+	if err := history.NoteWaitingSprints(ctx, repo, params.ForkOf, in.Note); err != nil {
 		return nil, err
 	}
 	// A fork has taken what it wants of its parent's work as stories.
@@ -157,12 +156,12 @@ func checkBase(ctx context.Context, s *session.Sprint, params sprints.Params, in
 	if params.Config.ChecksRemotely() {
 		return []sprints.Fact{sprints.Open(params)}, nil
 	}
-	s.Note.Printf("Running the checks on the base, %s.", params.Base.Short())
+	in.Note.Printf("Running the checks on the base, %s.", params.Base.Short())
 	check := job.Check{Label: "base", Checks: params.Config.Checks, Retries: params.Config.CheckRetries}
 	if check.Commit, err = product.Commit(ctx, repo, params.BaseProduct, params.Base); err != nil {
 		return nil, err
 	}
-	run, err := setupwait.Check(ctx, setupwait.WithNotes(s.Note), func() (job.CheckResult, error) { return s.Runner.Check(ctx, check) })
+	run, err := setupwait.Check(ctx, setupwait.WithNotes(in.Note), func() (job.CheckResult, error) { return jobs.Check(ctx, check) })
 	if err != nil {
 		return nil, fmt.Errorf("check the base: %w", err)
 	}

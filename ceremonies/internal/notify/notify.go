@@ -13,8 +13,6 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
-	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/credentials"
@@ -57,15 +55,12 @@ type notification struct {
 	EstimatedUSD  float64 `json:"estimated_cost_usd,omitempty"`
 }
 
-// Notifier holds what is needed to run the command.
-type Notifier struct {
-	Repo    *gitops.Repository
-	Secrets *secrets.Set
-	Note    progress.Note
-}
+// notifier runs the command for an open journal.
+type notifier[S journal.State[S]] struct{ *session.Of[S] }
 
 // Plan notifies the user of how the planning of a master plan ended.
-func Plan(ctx context.Context, n Notifier, plan roadmap.State, err error) {
+func Plan(ctx context.Context, s *session.Of[roadmap.State], err error) {
+	n, plan := notifier[roadmap.State]{s}, s.Journal.State()
 	if plan.Config.Notify == "" {
 		return
 	}
@@ -78,7 +73,7 @@ func Plan(ctx context.Context, n Notifier, plan roadmap.State, err error) {
 // Start notifies the user of each new question, until the function that it
 // returns is told how the driver ended. A slow command holds up no work.
 func Start(ctx context.Context, s *session.Sprint) (ended func(error)) {
-	n := Notifier{Repo: s.Repo, Secrets: s.Secrets, Note: s.Note}
+	n := notifier[sprints.State]{s.Of}
 	if s.Journal.State().Config.Notify == "" {
 		return func(error) {}
 	}
@@ -105,7 +100,7 @@ func Start(ctx context.Context, s *session.Sprint) (ended func(error)) {
 	}
 }
 
-func (n Notifier) announceQuestions(ctx context.Context, state sprints.State, known []sprints.Stop) []sprints.Stop {
+func (n notifier[S]) announceQuestions(ctx context.Context, state sprints.State, known []sprints.Stop) []sprints.Stop {
 	questions := state.Questions()
 	for _, question := range questions {
 		if !slices.Contains(known, question) {
@@ -120,7 +115,7 @@ func asking(id sprints.ID, question sprints.Stop) notification {
 	return notification{Event: onQuestion, Stop: &question, Message: fmt.Sprintf("%s needs you (%s): %s", who, question.Cause, question.Detail)}
 }
 
-func (n Notifier) ending(params sprints.Params, closed bool, err error) notification {
+func (n notifier[S]) ending(params sprints.Params, closed bool, err error) notification {
 	switch stop, stopped := errors.AsType[*sprints.Stop](err); {
 	case stopped:
 		return notification{Event: onStop, Stop: stop, Message: fmt.Sprintf("%s stopped (%s): %s", params.ID, stop.Cause, stop.Detail)}
@@ -133,7 +128,7 @@ func (n Notifier) ending(params sprints.Params, closed bool, err error) notifica
 	}
 }
 
-func (n Notifier) notify(ctx context.Context, state sprints.State, news notification) {
+func (n notifier[S]) notify(ctx context.Context, state sprints.State, news notification) {
 	news.Stories, news.Landed = len(state.Stories), len(state.Stories.Delivered())
 	if state.Tag != "" {
 		news.Tag = state.ID.Tag()
@@ -142,7 +137,7 @@ func (n Notifier) notify(ctx context.Context, state sprints.State, news notifica
 }
 
 // run runs the user's command. A failure is reported, and changes nothing.
-func (n Notifier) run(ctx context.Context, params sprints.Params, spent calls.Spend, news notification) {
+func (n notifier[S]) run(ctx context.Context, params sprints.Params, spent calls.Spend, news notification) {
 	news.Time = time.Now().UTC()
 	news.Sprint, news.Goal = params.ID, params.Goal
 	news.Message = templates.Line(news.Message)

@@ -23,6 +23,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/render"
 	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
+	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -31,39 +32,54 @@ import (
 
 // Sprint is a sprint whose lock this process holds.
 type Sprint struct {
+	*Of[sprints.State]
+	// Caller is set by Create or Start.
+	Caller *caller.Team
+}
+
+// Of is a journal whose lock this process holds: a sprint's, or a master plan's.
+type Of[S journal.State[S]] struct {
 	Repo    *gitops.Repository
-	Journal *journal.Journal
+	Journal *journal.Of[S]
 	// Note tells the user what happens outside the journal.
 	Note progress.Note
 
-	// These depend on the sprint's settings, and are set by Create or Start.
+	// These depend on the settings, and are set by Configure.
 	Secrets  *secrets.Set
 	Runner   runner.Runner
 	Renderer *render.Renderer
-	Caller   *caller.Team
 
 	unlock func()
 }
 
-// CreateOptions describe a new sprint.
-type CreateOptions struct {
+// CreateOptions describe a new journal.
+type CreateOptions[S any] struct {
 	// Params that name no branch get one, and an id that nothing uses yet.
 	Params sprints.Params
 	// Remote, if set, is searched for used ids too.
 	Remote *gitops.Remote
-	// First returns the sprint's first facts, starting with sprints.Opened. It may
-	// run checks, but the journal is still empty and no agent can be called.
-	First func(*Sprint, sprints.Params) ([]sprints.Fact, error)
+	// First returns the first facts, starting with sprints.Opened. It may run
+	// checks, but the journal is still empty and no agent can be called.
+	First func(job.Runner, sprints.Params) ([]sprints.Fact, error)
 
 	Note progress.Note
 	// Observe is as in journal.Journal.
-	Observe func(sprints.Event, sprints.State)
+	Observe func(sprints.Event, S)
 }
 
-// Create locks a new sprint and records its first facts. If those cannot be
+// Create is CreateOf for a sprint, which is then ready to call its agents.
+func Create(ctx context.Context, repo *gitops.Repository, opts CreateOptions[sprints.State]) (*Sprint, error) {
+	s, err := CreateOf(ctx, repo, opts)
+	if err != nil {
+		return nil, err
+	}
+	return &Sprint{Of: s, Caller: caller.NewTeam(repo, s.Journal, s.Renderer, s.Runner)}, nil
+}
+
+// CreateOf locks a new journal and records its first facts. If those cannot be
 // recorded, nothing is left behind.
-func Create(ctx context.Context, repo *gitops.Repository, opts CreateOptions) (_ *Sprint, err error) {
-	s := &Sprint{Repo: repo, Note: opts.Note}
+func CreateOf[S journal.State[S]](ctx context.Context, repo *gitops.Repository, opts CreateOptions[S]) (_ *Of[S], err error) {
+	s := &Of[S]{Repo: repo, Note: opts.Note}
 	params := opts.Params
 	if params.Branch == "" {
 		params.ID, s.unlock, err = journal.Claim(ctx, repo, params.ID, params.Base, opts.Remote)
@@ -74,27 +90,22 @@ func Create(ctx context.Context, repo *gitops.Repository, opts CreateOptions) (_
 	if err != nil {
 		return nil, err
 	}
-	s.Journal = journal.New[sprints.State](repo, params.ID)
+	s.Journal = journal.New[S](repo, params.ID)
 	s.Journal.Observe = opts.Observe
 
-	if err = s.begin(ctx, params, opts); err != nil {
-		err = errors.Join(err, journal.Discard(repo, params.ID))
-	} else {
-		err = s.startCaller()
-	}
-	if err != nil {
-		s.Close()
-		return nil, err
+	if err := s.begin(ctx, params, opts); err != nil {
+		defer s.Close()
+		return nil, errors.Join(err, journal.Discard(repo, params.ID))
 	}
 	return s, nil
 }
 
-func (s *Sprint) begin(ctx context.Context, params sprints.Params, opts CreateOptions) error {
-	// A sprint whose refs were deleted may have left logs under this name.
+func (s *Of[S]) begin(ctx context.Context, params sprints.Params, opts CreateOptions[S]) error {
+	// A journal whose refs were deleted may have left logs under this name.
 	if err := os.RemoveAll(journal.LogDir(s.Repo, params.ID)); err != nil {
 		return err
 	}
-	if err := s.startRunner(ctx, params.Config); err != nil {
+	if err := s.Configure(ctx, params.Settings); err != nil {
 		return err
 	}
 	var facts []sprints.Fact
@@ -104,7 +115,7 @@ func (s *Sprint) begin(ctx context.Context, params sprints.Params, opts CreateOp
 			if params.BaseProduct, err = product.Tree(ctx, s.Repo, params.Base); err != nil {
 				return err
 			}
-			facts, err = opts.First(s, params)
+			facts, err = opts.First(s.Runner, params)
 			return err
 		})
 	}
@@ -117,20 +128,21 @@ func (s *Sprint) begin(ctx context.Context, params sprints.Params, opts CreateOp
 	return nil
 }
 
-// Open returns a sprint that has a journal, as Lock does.
+// Open is OpenOf for a sprint.
 func Open(ctx context.Context, repo *gitops.Repository, id sprints.ID, note progress.Note) (*Sprint, error) {
-	j, unlock, err := Lock[sprints.State](ctx, repo, id)
+	s, err := OpenOf[sprints.State](ctx, repo, id, note)
 	if err != nil {
 		return nil, err
 	}
-	return &Sprint{Repo: repo, Journal: j, Note: note, unlock: unlock}, nil
+	return &Sprint{Of: s}, nil
 }
 
-// Lock locks a journal, reads it, and clears the git locks that a dead driver
+// OpenOf locks a journal, reads it, and clears the git locks that a dead driver
 // left. The error wraps journal.ErrDriven if another process has the lock.
-func Lock[S journal.State[S]](ctx context.Context, repo *gitops.Repository, id sprints.ID) (_ *journal.Of[S], unlock func(), err error) {
-	if unlock, err = lock(ctx, repo, id); err != nil {
-		return nil, nil, err
+func OpenOf[S journal.State[S]](ctx context.Context, repo *gitops.Repository, id sprints.ID, note progress.Note) (*Of[S], error) {
+	unlock, err := lock(ctx, repo, id)
+	if err != nil {
+		return nil, err
 	}
 	// Reading is brief, and a signal meanwhile is left to whatever comes next.
 	j, err := journal.OpenOf[S](context.WithoutCancel(ctx), repo, id)
@@ -140,9 +152,9 @@ func Lock[S journal.State[S]](ctx context.Context, repo *gitops.Repository, id s
 	}
 	if err != nil {
 		unlock()
-		return nil, nil, err
+		return nil, err
 	}
-	return j, unlock, nil
+	return &Of[S]{Repo: repo, Journal: j, Note: note, unlock: unlock}, nil
 }
 
 func lock(ctx context.Context, repo *gitops.Repository, id sprints.ID) (unlock func(), err error) {
@@ -160,12 +172,10 @@ func (s *Sprint) Start(ctx context.Context, users ...gitops.Range) error {
 	// Only that check can take long. A signal does not keep a paid call from being recorded.
 	uncancelled := context.WithoutCancel(ctx)
 	state := s.Journal.State()
-	if err := s.startRunner(uncancelled, state.Config); err != nil {
+	if err := s.Configure(uncancelled, state.Settings); err != nil {
 		return err
 	}
-	if err := s.startCaller(); err != nil {
-		return err
-	}
+	s.Caller = caller.NewTeam(s.Repo, s.Journal, s.Renderer, s.Runner)
 	if len(users) > 0 {
 		if err := s.Runner.Ready(ctx, users); err != nil && ctx.Err() == nil {
 			return err
@@ -177,26 +187,22 @@ func (s *Sprint) Start(ctx context.Context, users ...gitops.Range) error {
 	return s.Caller.StopAdopted(ctx)
 }
 
-func (s *Sprint) startRunner(ctx context.Context, cfg config.Config) (err error) {
-	if s.Runner, err = runner.New(ctx, s.Repo, s.Journal.ID(), cfg, s.Note); err != nil {
-		return err
-	}
-	s.Secrets = s.Runner.Secrets
-	return nil
-}
-
-func (s *Sprint) startCaller() error {
-	set, err := templates.New(s.Journal.State().Templates)
+// Configure sets up what runs the jobs and renders their prompts.
+func (s *Of[S]) Configure(ctx context.Context, settings config.Settings) error {
+	set, err := templates.New(settings.Templates)
 	if err != nil {
 		return err
 	}
+	if s.Runner, err = runner.New(ctx, s.Repo, s.Journal.ID(), settings.Config, s.Note); err != nil {
+		return err
+	}
+	s.Secrets = s.Runner.Secrets
 	s.Renderer = &render.Renderer{Repo: s.Repo, Templates: set, Worktrees: render.WithoutHome(s.Runner.Worktrees())}
-	s.Caller = caller.NewTeam(s.Repo, s.Journal, s.Renderer, s.Runner.Runner)
 	return nil
 }
 
 // Close disconnects from the fleet, if there is one, and releases the lock.
-func (s *Sprint) Close() {
+func (s *Of[S]) Close() {
 	s.Runner.Close()
 	s.unlock()
 }
