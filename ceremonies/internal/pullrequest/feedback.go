@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
@@ -37,10 +38,11 @@ func (l *Loop) takeFeedback(ctx context.Context, id backlog.StoryID, pr github.S
 		if err != nil && !errors.Is(err, github.ErrNotFound) {
 			return err
 		}
-		changed, err := l.changedPaths(ctx, pr.Head.Commit)
+		changes, err := l.Repo.Changes(ctx, l.Journal.State().Base, pr.Head.Commit)
 		if err != nil {
 			return err
 		}
+		changed := immutable.Map(changes, func(change gitops.Change) string { return change.Path })
 		if rule := ignoreRule(check.Name, excerpt, changed); rule != "" {
 			advice = fmt.Sprintf("The check %q fails on the sprint's own documents, which no story may change. %s\n"+
 				"Push that change to the branch of %s, or to its base and rerun the check.", check.Name, rule, pr.URL)
@@ -86,16 +88,6 @@ func (l *Loop) recordFeedback(ctx context.Context, id backlog.StoryID, items []s
 		}
 	}
 	return l.startRound(ctx, id, "the feedback from "+items[0].ID+" on", sprints.FeedbackSeen{Story: id, Items: items})
-}
-
-// changedPaths lists the files in which a commit differs from the sprint's base.
-func (l *Loop) changedPaths(ctx context.Context, commit gitops.Hash) ([]string, error) {
-	changes, err := l.Repo.Changes(ctx, l.Journal.State().Base, commit)
-	paths := make([]string, len(changes))
-	for i, change := range changes {
-		paths[i] = change.Path
-	}
-	return paths, err
 }
 
 // fromPerson gives a comment its context: the code that it is on, and what

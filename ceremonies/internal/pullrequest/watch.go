@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 )
@@ -345,13 +346,7 @@ func (o localState) newComments(pr github.Snapshot) []github.Feedback {
 
 // newFailures lists the failed checks that have not been looked at on this head.
 func (o localState) newFailures(pr github.Snapshot) []github.Check {
-	var checks []github.Check
-	for _, check := range pr.Checks.In(github.Failed) {
-		if !o.pull.Knows(checkKey(pr, check)) {
-			checks = append(checks, check)
-		}
-	}
-	return checks
+	return slices.DeleteFunc(pr.Checks.In(github.Failed), func(check github.Check) bool { return o.pull.Knows(checkKey(pr, check)) })
 }
 
 func checkKey(pr github.Snapshot, check github.Check) string {
@@ -359,9 +354,5 @@ func checkKey(pr github.Snapshot, check github.Check) string {
 }
 
 func logins(reviews []github.ReviewerVerdict) []string {
-	names := make([]string, len(reviews))
-	for i, review := range reviews {
-		names[i] = review.Login
-	}
-	return names
+	return immutable.Map(reviews, func(review github.ReviewerVerdict) string { return review.Login })
 }
