@@ -21,15 +21,10 @@ const (
 	maxDesigns     = 24 << 10
 )
 
-// hasOtherStories reports whether the sprint has a story besides this one that is not dropped.
-func (p Prompt) hasOtherStories() bool {
-	return slices.ContainsFunc(p.Sprint.Stories, func(s *sprints.Story) bool { return !s.Dropped && s.ID != p.Story.ID })
-}
-
 // foundations cuts the designs short where they are too long together. A
 // design starts with its approach, which has what other stories use.
-func (p Prompt) foundations() data.Foundations {
-	dependencies := immutable.Map(p.Story.Dependencies(), p.Sprint.Story)
+func foundations(state sprints.State, this *sprints.Story) data.Foundations {
+	dependencies := immutable.Map(this.Dependencies(), state.Story)
 	designed := slices.DeleteFunc(dependencies, func(story *sprints.Story) bool { return story.Design == nil })
 	shown := designed[:min(len(designed), maxFoundations)]
 	total := 0
@@ -48,12 +43,12 @@ func (p Prompt) foundations() data.Foundations {
 }
 
 // neighbours lists the other stories nearest to this one in the backlog.
-func (p Prompt) neighbours() []*sprints.Story {
-	all := slices.DeleteFunc(slices.Clone(p.Sprint.Stories), func(s *sprints.Story) bool { return s.Dropped })
-	at := slices.Index(all, p.Story)
+func neighbours(state sprints.State, this *sprints.Story) []*sprints.Story {
+	all := immutable.Filter(state.Stories, func(s *sprints.Story) bool { return !s.Dropped })
+	at := slices.Index(all, this)
 	from := max(min(at-maxNeighbours/2, len(all)-maxNeighbours-1), 0)
 	near := all[from:min(from+maxNeighbours+1, len(all))]
-	return slices.DeleteFunc(near, func(s *sprints.Story) bool { return s == p.Story })
+	return slices.DeleteFunc(near, func(s *sprints.Story) bool { return s == this })
 }
 
 // maxNotes is how long, in bytes, the backlog's own text may be before a
@@ -68,30 +63,30 @@ var (
 )
 
 // backlogNotes is what the backlog says outside its stories, such as assumptions and non-goals.
-func (p Prompt) backlogNotes() string {
+func backlogNotes(state sprints.State, this *sprints.Story) string {
 	var outside strings.Builder
-	rest := p.Sprint.Backlog.Text
-	for _, spec := range p.Sprint.Backlog.Stories {
+	rest := state.Backlog.Text
+	for _, spec := range state.Backlog.Stories {
 		if before, after, found := strings.Cut(rest, strings.TrimSpace(spec.Text)); found {
 			outside.WriteString(before)
 			rest = after
 		}
 	}
 	notes := dividers.ReplaceAllString(tidy(outside.String()+rest), "---\n\n")
-	if p.Story != nil && len(notes) > maxNotes {
-		notes = p.withoutOthers(notes)
+	if this != nil && len(notes) > maxNotes {
+		notes = withoutOthers(state, this, notes)
 	}
 	return strings.Trim(tidy(notes), "-\n ")
 }
 
 // withoutOthers leaves out the entries that start with another story and do
 // not name this one, such as the rows of an overview.
-func (p Prompt) withoutOthers(notes string) string {
+func withoutOthers(state sprints.State, this *sprints.Story, notes string) string {
 	// An id such as "A" or "2" cannot be told from a word or a number.
 	isStory := func(word string) bool {
-		return p.Sprint.Story(backlog.StoryID(word)) != nil && strings.ContainsFunc(word, unicode.IsDigit) && strings.ContainsFunc(word, unicode.IsLetter)
+		return state.Story(backlog.StoryID(word)) != nil && strings.ContainsFunc(word, unicode.IsDigit) && strings.ContainsFunc(word, unicode.IsLetter)
 	}
-	namesThis := regexp.MustCompile(`(?:^|[^\pL\d])` + regexp.QuoteMeta(string(p.Story.ID)) + `(?:[^\pL\d]|$)`)
+	namesThis := regexp.MustCompile(`(?:^|[^\pL\d])` + regexp.QuoteMeta(string(this.ID)) + `(?:[^\pL\d]|$)`)
 	kept := entry.ReplaceAllStringFunc(notes, func(text string) string {
 		words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("|*`:,;()[]", r) })
 		for i := range words {

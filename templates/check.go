@@ -24,7 +24,7 @@ func Check(overrides map[string]string) error {
 	}
 	state := example()
 	for _, prompt := range examplePrompts(state) {
-		if _, err := set.Nudge(Nudge{Prompt: prompt, Fresh: true}); err != nil {
+		if _, err := set.Nudge(data.Nudge{Prompt: prompt, Fresh: true}); err != nil {
 			return err
 		}
 		if _, err := set.Answered(prompt); err != nil {
@@ -34,10 +34,11 @@ func Check(overrides map[string]string) error {
 			return err
 		}
 	}
+	sprint, story, retrospect := data.NewSprint(state), data.NewStory(state.Stories[0]), NewRetrospect(state).Data()
 	for _, document := range []Document{StoriesDocument, DesignDocument, PlanDocument, EvidenceDocument, ReportEvidenceDocument, ReviewDocument, AuditDocument, RetroDocument, GatesDocument, RoadmapDocument, PullDocument, PullReviewDocument} {
-		page := Page{Sprint: state, Round: state.Stories[0].Round(), Retrospect: NewRetrospect(state)}
+		page := data.Page{Sprint: sprint, Round: story.Round, Retrospect: retrospect}
 		if document == DesignDocument || document == EvidenceDocument || document == ReportEvidenceDocument {
-			page.Story = state.Stories[0]
+			page.Story = story
 		}
 		if _, err := set.Document(document, page); err != nil {
 			return err
@@ -57,7 +58,7 @@ func ExamplePrompt(role roles.Role, settings config.Settings) (string, error) {
 	state.Settings = settings
 	state.Stories[0].Kind = "<kind>"
 	for _, prompt := range examplePrompts(state) {
-		if prompt.Role == role {
+		if prompt.Role == data.Role(role) {
 			text, err := s.Prompt(prompt)
 			return strings.TrimSpace(text), err
 		}
@@ -66,32 +67,35 @@ func ExamplePrompt(role roles.Role, settings config.Settings) (string, error) {
 }
 
 // examplePrompts has every task, and each role's usual one first.
-func examplePrompts(state sprints.State) []Prompt {
+func examplePrompts(state sprints.State) []data.Prompt {
 	story := state.Stories[0]
-	prompts := []Prompt{
-		{Task: WriteBacklog, Role: roles.ProductOwner},
-		{Task: SignOff, Role: roles.ProductOwner},
-		{Task: Audit, Role: roles.Auditor},
-		{Task: Triage, Role: roles.Triager},
-		{Task: Retro, Role: roles.RetroWriter, Retrospect: NewRetrospect(state)},
-		{Task: Retro, Role: roles.RetroWriter, Retrospect: Retrospect{Series: make(stats.Series, 2)}},
-		{Task: Tune, Role: roles.Tuner},
-		{Task: Measure, Role: roles.GateMeasurer, Gauging: data.NewGauging(state.Gates().All, "")},
-		{Task: MasterPlan, Role: roles.MasterPlanner},
-		{Task: Design, Role: roles.TechLead, Story: story},
-		{Task: Declare, Role: roles.TechLead, Story: story},
-		{Task: Consult, Role: roles.TechLead, Story: story},
-		{Task: Implement, Role: roles.Implementer, Story: story},
-		{Task: Remove, Role: roles.Implementer, Story: story},
-		{Task: Investigate, Role: roles.Implementer, Story: story},
+	retro := NewPrompt(state, nil, roles.RetroWriter, Retro)
+	retro.Retrospect = NewRetrospect(state).Data()
+	retroOfSeveral := retro
+	retroOfSeveral.Retrospect = Retrospect{Series: make(stats.Series, 2)}.Data()
+	measure := NewPrompt(state, nil, roles.GateMeasurer, Measure)
+	measure.Gauging = data.NewGauging(state.Gates().All, "")
+	prompts := []data.Prompt{
+		NewPrompt(state, nil, roles.ProductOwner, WriteBacklog),
+		NewPrompt(state, nil, roles.ProductOwner, SignOff),
+		NewPrompt(state, nil, roles.Auditor, Audit),
+		NewPrompt(state, nil, roles.Triager, Triage),
+		retro,
+		retroOfSeveral,
+		NewPrompt(state, nil, roles.Tuner, Tune),
+		measure,
+		NewPrompt(state, nil, roles.MasterPlanner, MasterPlan),
+		NewPrompt(state, story, roles.TechLead, Design),
+		NewPrompt(state, story, roles.TechLead, Declare),
+		NewPrompt(state, story, roles.TechLead, Consult),
+		NewPrompt(state, story, roles.Implementer, Implement),
+		NewPrompt(state, story, roles.Implementer, Remove),
+		NewPrompt(state, story, roles.Implementer, Investigate),
 	}
 	for _, role := range roles.All() {
 		if format := role.Profile().Review; format != "" {
-			prompts = append(prompts, Prompt{Task: Task(format), Role: role, Story: story})
+			prompts = append(prompts, NewPrompt(state, story, role, Task(format)))
 		}
-	}
-	for i := range prompts {
-		prompts[i].Sprint = state
 	}
 	return prompts
 }

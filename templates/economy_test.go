@@ -66,11 +66,12 @@ func promptOf(t *testing.T, state sprints.State, task templates.Task, role roles
 	if err != nil {
 		t.Fatal(err)
 	}
-	change := data.Diff{To: data.Hash(fmt.Sprint(len(story.Rounds))), Patch: "+The patch of " + string(story.ID)}
-	text, err := set.Prompt(templates.Prompt{
-		Task: task, Role: role, Sprint: state, Story: story, Conventions: []data.File{{Path: "AGENTS.md", Text: "Use tabs."}},
-		Change: change, Since: data.Diff{Patch: "+The mending"}, Earlier: &pipeline.Review{Role: role, Report: "An objection"},
-	})
+	p := templates.NewPrompt(state, story, role, task)
+	p.Conventions = []data.File{{Path: "AGENTS.md", Text: "Use tabs."}}
+	p.Change = data.Diff{To: data.Hash(fmt.Sprint(len(story.Rounds))), Patch: "+The patch of " + string(story.ID)}
+	p.Since = data.Diff{Patch: "+The mending"}
+	p.Earlier = new(data.NewReview(pipeline.Review{Role: role, Report: "An objection"}))
+	text, err := set.Prompt(p)
 	if err != nil {
 		t.Fatal(err)
 	}

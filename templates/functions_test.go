@@ -13,6 +13,7 @@ import (
 
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
+	"github.com/scrum-cli/scrum/templates/data"
 )
 
 func hostileTexts() []string {
@@ -36,7 +37,7 @@ func TestQuoteCannotBeEscaped(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, hostile := range hostileTexts() {
-		page, err := set.Document(templates.StoriesDocument, templates.Page{Sprint: sprints.State{Params: sprints.Params{Goal: hostile}}})
+		page, err := set.Document(templates.StoriesDocument, data.Page{Sprint: data.FromParams(sprints.Params{Goal: hostile})})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -56,7 +57,7 @@ func quoted(t *testing.T, text string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	page, err := set.Document(templates.StoriesDocument, templates.Page{Sprint: sprints.State{Params: sprints.Params{Goal: text}}})
+	page, err := set.Document(templates.StoriesDocument, data.Page{Sprint: data.FromParams(sprints.Params{Goal: text})})
 	if err != nil {
 		t.Fatal(err)
 	}

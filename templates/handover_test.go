@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
+	"github.com/scrum-cli/scrum/templates/data"
 )
 
 func TestAnImplementerReadsACriticsFindingOnce(t *testing.T) {
@@ -27,7 +28,7 @@ func TestAnImplementerReadsACriticsFindingOnce(t *testing.T) {
 	}
 	rejection := new(review.Rejection(pipeline.StepCritique))
 	story.Rounds = []sprints.Round{{Attempted: true, Rejection: rejection}, {}}
-	text, err := set.Prompt(Prompt{Task: Implement, Role: roles.Implementer, Sprint: state, Story: story})
+	text, err := set.Prompt(NewPrompt(state, story, roles.Implementer, Implement))
 	if err != nil || strings.Count(text, "it loses a row") != 1 || !strings.Contains(text, "The critic has a HIGH finding") {
 		t.Errorf("want the finding once, as the critic's (%v):\n%s", err, text)
 	}
@@ -46,7 +47,7 @@ func TestALoneStoryIsToldOfNoOthers(t *testing.T) {
 		other.ID, other.Dropped = "US-9", dropped
 		state.Stories = []*sprints.Story{story, &other}
 		for task, role := range map[Task]roles.Role{Design: roles.TechLead, Implement: roles.Implementer} {
-			text, err := set.Prompt(Prompt{Task: task, Role: role, Sprint: state, Story: story})
+			text, err := set.Prompt(NewPrompt(state, story, role, task))
 			if err != nil || others.MatchString(text) == dropped {
 				t.Errorf("the %s, where the other story is dropped=%t (%v):\n%s", role, dropped, err, text)
 			}
@@ -63,7 +64,7 @@ func TestAHandoverIsBounded(t *testing.T) {
 	state := example()
 	item := stats.Carried{Kind: stats.CarriedFollowUp, Text: strings.Repeat("long\n", 1000)}
 	state.Handover = stats.HandOver("sprint-7", slices.Repeat([]stats.Carried{item}, 25))
-	text, err := set.Prompt(Prompt{Task: WriteBacklog, Role: roles.ProductOwner, Sprint: state})
+	text, err := set.Prompt(NewPrompt(state, nil, roles.ProductOwner, WriteBacklog))
 	if err != nil || strings.Count(text, "- follow-up: long") != 10 || !strings.Contains(text, "And 15 more") || len(text) > 12<<10 {
 		t.Errorf("want ten short items, and a count of the rest (%v):\n%s", err, text)
 	}
@@ -83,16 +84,18 @@ func TestWhatOneReviewerFoundReachesTheNext(t *testing.T) {
 	sentBack := sprints.Round{Attempted: true, Rejection: &pipeline.Rejection{Step: pipeline.StepCritique, Reason: objection}}
 	story.Rounds = append([]sprints.Round{sentBack}, story.Rounds...)
 
-	for want, p := range map[string]Prompt{
-		note:      {Task: Critique, Role: roles.Critic, Sprint: state, Story: story},
-		objection: {Task: Verify, Role: roles.Verifier, Sprint: state, Story: story, Earlier: &passed},
-		open:      {Task: Audit, Role: roles.Auditor, Sprint: state},
+	verify := NewPrompt(state, story, roles.Verifier, Verify)
+	verify.Earlier = new(data.NewReview(passed))
+	for want, p := range map[string]data.Prompt{
+		note:      NewPrompt(state, story, roles.Critic, Critique),
+		objection: verify,
+		open:      NewPrompt(state, nil, roles.Auditor, Audit),
 	} {
 		if text, err := set.Prompt(p); err != nil || !strings.Contains(text, want) {
 			t.Errorf("the prompt of the %s lacks %q (%v):\n%s", p.Role, want, err, text)
 		}
 	}
-	if text, err := set.Document(ReviewDocument, Page{Sprint: state}); err != nil || !strings.Contains(text, open) {
+	if text, err := set.Document(ReviewDocument, data.Page{Sprint: data.NewSprint(state)}); err != nil || !strings.Contains(text, open) {
 		t.Errorf("the review lacks %q (%v):\n%s", open, err, text)
 	}
 }

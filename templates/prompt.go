@@ -9,117 +9,97 @@ import (
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/lessons"
-	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roadmap"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates/data"
 )
 
-// Prompt is what a prompt is made from. Its template reads a [data.Prompt].
-type Prompt struct {
-	Task   Task
-	Role   roles.Role
-	Sprint sprints.State
-	// Story is nil for a sprint-wide role.
-	Story *sprints.Story
-	// Conventions are the repository's own instructions for agents.
-	Conventions []data.File
-
-	// Change is what is to be judged: a story's work, or the whole sprint's.
-	Change data.Diff
-	// Guarded are the changes to tests and check scripts that existed before.
-	Guarded []data.Diff
-	// Earlier is the last review of this story by this role, and Since what has changed after it.
-	Earlier *pipeline.Review
-	Since   data.Diff
-
-	// Requests are the existing tests and check scripts that an implementer asks to change.
-	Requests []string
-	// Creep is the unrequested work that the product owner is to rule on.
-	Creep []verdicts.Remark
-	// Question is what an implementer asks of this role.
-	Question sprints.Message
-	// Gauging is what a gate-measurer is to measure.
-	Gauging data.Gauging
-
-	// Retrospect is set for a retro, and Tuning for a tuner.
-	Retrospect Retrospect
-	Tuning     data.Tuning
+// NewPrompt returns what a sprint's state can tell a role about a task. The story is nil for a sprint-wide role.
+func NewPrompt(state sprints.State, story *sprints.Story, role roles.Role, task Task) data.Prompt {
+	assignee := calls.Assignee{Role: role}
+	if story != nil {
+		assignee.Story = story.ID
+	}
+	p := newPrompt(data.NewSprint(state), state.Settings, assignee, task)
+	p.Pull = p.Sprint.Pull(string(assignee.Story))
+	p.BacklogNotes = backlogNotes(state, story)
+	p.Decisions = immutable.Map(decisions(state, story), data.NewDecision)
+	p.PlanChanges = immutable.Map(planChanges(state, story), data.NewChange)
+	p.Messages = immutable.Map(state.Messages.For(assignee), data.NewMessage)
+	if story != nil {
+		p.Story = data.NewStory(story)
+		p.PreviousRound = previousRound(story)
+		p.Neighbours = immutable.Map(neighbours(state, story), data.NewStory)
+		p.HasOtherStories = len(p.Neighbours) > 0
+		p.Foundations = foundations(state, story)
+	}
+	return p
 }
 
-// data converts the prompt for its templates.
-func (p Prompt) data() data.Prompt {
-	assignee := calls.Assignee{Role: p.Role}
-	if p.Story != nil {
-		assignee.Story = p.Story.ID
-	}
-	sprint := data.NewSprint(p.Sprint)
-	_, hasSanitizer := p.Sprint.Config.Checks.Named(config.SanitizerCheck)
-	messages := slices.DeleteFunc(p.Sprint.Messages.For(assignee), func(m sprints.Message) bool { return m.ID == p.Question.ID })
-	d := data.Prompt{
-		Task: string(p.Task), Role: data.Role(p.Role), Signature: p.Role.Signature(assignee.Story),
-		Sprint: sprint, Story: data.NewStory(p.Story), Pull: sprint.Pull(string(assignee.Story)),
+// Standalone is NewPrompt for a call that belongs to no sprint. Its template reads about as .Sprint.
+func Standalone(about sprints.Params, role roles.Role, task Task) data.Prompt {
+	return newPrompt(data.FromParams(about), about.Settings, calls.Assignee{Role: role}, task)
+}
 
-		Conventions:     p.Conventions,
-		Rules:           p.rules(),
-		Lessons:         immutable.Map(p.Sprint.Lessons.For(p.Role), data.NewLesson),
-		LearnedInCommon: p.learnedInCommon(),
+func newPrompt(sprint data.Sprint, settings config.Settings, assignee calls.Assignee, task Task) data.Prompt {
+	role := assignee.Role
+	_, hasSanitizer := settings.Config.Checks.Named(config.SanitizerCheck)
+	return data.Prompt{
+		Task: string(task), Role: data.Role(role), Signature: role.Signature(assignee.Story), Sprint: sprint,
+
+		Rules:           rulesFor(settings, role),
+		Lessons:         immutable.Map(settings.Lessons.For(role), data.NewLesson),
+		LearnedInCommon: learnedInCommon(settings, role),
 		HasSanitizer:    hasSanitizer,
-		BacklogNotes:    p.backlogNotes(),
-		Decisions:       immutable.Map(p.decisions(), data.NewDecision),
-		PlanChanges:     immutable.Map(p.planChanges(), data.NewChange),
-		Messages:        immutable.Map(messages, data.NewMessage),
+		SprintLines:     roadmap.SprintLines,
+		MaxSprints:      roadmap.MaxPlannedSprints,
+	}
+}
 
-		Change: p.Change, Guarded: p.Guarded, Earlier: data.Optional(p.Earlier, data.NewReview), Since: p.Since,
-		Requests: p.Requests, Creep: immutable.Map(p.Creep, data.NewRemark), Question: data.NewMessage(p.Question),
-		Gauging: p.Gauging, Retrospect: p.Retrospect.data(), Tuning: p.Tuning,
-		SprintLines: roadmap.SprintLines, MaxSprints: roadmap.MaxPlannedSprints,
+// WithQuestion makes one of a prompt's messages the question that it asks.
+func WithQuestion(question sprints.Message) func(*data.Prompt) {
+	return func(p *data.Prompt) {
+		p.Question = data.NewMessage(question)
+		p.Messages = immutable.Filter(p.Messages, func(m data.Message) bool { return m.ID != p.Question.ID })
 	}
-	if p.Story != nil {
-		d.PreviousRound = data.Optional(p.previousRound(), data.NewRound)
-		d.HasOtherStories = p.hasOtherStories()
-		d.Neighbours = immutable.Map(p.neighbours(), data.NewStory)
-		d.Foundations = p.foundations()
-	}
-	return d
 }
 
 // decisions lists the user's decisions on the sprint, and on the story or with none on any.
-func (p Prompt) decisions() []sprints.Decision {
-	return slices.DeleteFunc(slices.Clone(p.Sprint.Decisions), func(d sprints.Decision) bool {
-		return p.Story != nil && d.Story != "" && d.Story != p.Story.ID
+func decisions(state sprints.State, story *sprints.Story) []sprints.Decision {
+	return immutable.Filter(state.Decisions, func(d sprints.Decision) bool {
+		return story == nil || d.Story == "" || d.Story == story.ID
 	})
 }
 
-// planChanges lists the user's changes to the plan that bear on this prompt.
-func (p Prompt) planChanges() []sprints.Change {
-	return slices.DeleteFunc(slices.Clone(p.Sprint.Changes), func(c sprints.Change) bool {
-		return c.Kind == sprints.ChangeRerouted || p.Story != nil && c.Story != p.Story.ID
+// planChanges lists the user's changes to the plan that bear on the story, or with none on any.
+func planChanges(state sprints.State, story *sprints.Story) []sprints.Change {
+	return immutable.Filter(state.Changes, func(c sprints.Change) bool {
+		return c.Kind != sprints.ChangeRerouted && (story == nil || c.Story == story.ID)
 	})
 }
 
 // previousRound returns the round that the present one continues, or nil.
-func (p Prompt) previousRound() *sprints.Round {
-	if earlier := p.Story.Earlier(); len(earlier) > 0 && !earlier[len(earlier)-1].Recalled {
-		return &earlier[len(earlier)-1]
+func previousRound(story *sprints.Story) *data.Round {
+	if earlier := story.Earlier(); len(earlier) > 0 && !earlier[len(earlier)-1].Recalled {
+		return new(data.NewRound(earlier[len(earlier)-1]))
 	}
 	return nil
 }
 
-func (p Prompt) body() string {
-	if p.Task == Task(p.Role.Profile().Review) {
+func bodyOf(p data.Prompt) string {
+	if p.Task == string(roles.Role(p.Role).Profile().Review) {
 		return "prompts/" + string(p.Role) + ".md"
 	}
-	return "prompts/" + string(p.Task) + ".md"
+	return "prompts/" + p.Task + ".md"
 }
 
-// format is a separate template, so that a user's prompt need not repeat what the program reads.
-func (p Prompt) format() string {
-	if p.Task == Remove {
-		p.Task = Implement
+// formatOf names a separate template, so that a user's prompt need not repeat what the program reads.
+func formatOf(p data.Prompt) string {
+	if Task(p.Task) == Remove {
+		p.Task = string(Implement)
 	}
-	return "prompts/formats/" + string(p.Task) + ".md"
+	return "prompts/formats/" + p.Task + ".md"
 }
 
 // These are separate templates, so that a user's prompt gets the rules, the lessons and the messages too.
@@ -132,8 +112,8 @@ const (
 // so the built-in prompts go from what the role's calls share in a sprint, to
 // the story, to the round. The format of the report still comes last: an
 // echo of the prompt must end in its placeholder, not in a quoted verdict.
-func (s *Set) Prompt(p Prompt) (string, error) {
-	return s.renderTask(p.data(), p.body(), inbox, p.format())
+func (s *Set) Prompt(p data.Prompt) (string, error) {
+	return s.renderTask(p, bodyOf(p), inbox, formatOf(p))
 }
 
 // renderTask adds the rules and the lessons to a body that has not placed them itself.
@@ -154,32 +134,21 @@ func (s *Set) renderTask(dot any, body string, rest ...string) (string, error) {
 }
 
 // Answered renders the prompt that resumes an implementer's conversation once its question has a reply.
-func (s *Set) Answered(p Prompt) (string, error) {
-	return s.render(p.data(), "prompts/answered.md", inbox, p.format())
+func (s *Set) Answered(p data.Prompt) (string, error) {
+	return s.render(p, "prompts/answered.md", inbox, formatOf(p))
 }
 
 // Continue renders the prompt that resumes a conversation which the budget cut off.
-func (s *Set) Continue(p Prompt) (string, error) {
-	return s.render(p.data(), "prompts/continue.md", inbox, p.format())
-}
-
-// Nudge asks again for what a report lacks.
-type Nudge struct {
-	Prompt
-	Lack string
-	// Fresh means that the agent does not have the earlier conversation, and
-	// so is given its task and its Report again.
-	Fresh  bool
-	Report string
+func (s *Set) Continue(p data.Prompt) (string, error) {
+	return s.render(p, "prompts/continue.md", inbox, formatOf(p))
 }
 
 // Nudge renders the prompt that asks for a missing verdict.
-func (s *Set) Nudge(n Nudge) (string, error) {
-	nudge := data.Nudge{Prompt: n.data(), Lack: n.Lack, Fresh: n.Fresh, Report: n.Report}
+func (s *Set) Nudge(n data.Nudge) (string, error) {
 	if n.Fresh {
-		return s.renderTask(nudge, n.body(), inbox, "prompts/nudge.md", n.format())
+		return s.renderTask(n, bodyOf(n.Prompt), inbox, "prompts/nudge.md", formatOf(n.Prompt))
 	}
-	return s.render(nudge, "prompts/nudge.md", n.format())
+	return s.render(n, "prompts/nudge.md", formatOf(n.Prompt))
 }
 
 // Rules names the plain text that is added to each of a role's prompts. None is
@@ -192,12 +161,12 @@ func isRules(name string) bool {
 	return slices.ContainsFunc(roles.All(), func(role roles.Role) bool { return name == Rules(role) })
 }
 
-// rules is the text of the role's rules, if it has any. A lean panel has those of the five voters too.
-func (p Prompt) rules() string {
-	rulesOf := func(role roles.Role) string { return strings.TrimSpace(p.Sprint.Templates[Rules(role)]) }
-	text := rulesOf(p.Role)
+// rulesFor is the text of the role's rules, if it has any. A lean panel has those of the five voters too.
+func rulesFor(settings config.Settings, role roles.Role) string {
+	rulesOf := func(role roles.Role) string { return strings.TrimSpace(settings.Templates[Rules(role)]) }
+	text := rulesOf(role)
 	for _, voter := range roles.Panel() {
-		if p.Role == roles.LeanPanel && rulesOf(voter) != "" {
+		if role == roles.LeanPanel && rulesOf(voter) != "" {
 			text += "\n\nOn " + voter.Aspect() + ":\n\n" + rulesOf(voter)
 		}
 	}
@@ -206,11 +175,10 @@ func (p Prompt) rules() string {
 
 // learnedInCommon is false for a voter whose panel does not all have the same
 // rules and lessons. They then follow the text that the five share.
-func (p Prompt) learnedInCommon() bool {
-	return !p.Role.OnPanel() || !slices.ContainsFunc(roles.Panel(), func(role roles.Role) bool {
-		other := Prompt{Role: role, Sprint: p.Sprint}
+func learnedInCommon(settings config.Settings, role roles.Role) bool {
+	return !role.OnPanel() || !slices.ContainsFunc(roles.Panel(), func(other roles.Role) bool {
 		sameText := func(a, b lessons.Lesson) bool { return a.Text == b.Text }
-		return other.rules() != p.rules() || !slices.EqualFunc(p.Sprint.Lessons.For(role), p.Sprint.Lessons.For(p.Role), sameText)
+		return rulesFor(settings, other) != rulesFor(settings, role) || !slices.EqualFunc(settings.Lessons.For(other), settings.Lessons.For(role), sameText)
 	})
 }
 

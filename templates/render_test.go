@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/sprinttest"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -49,26 +50,30 @@ func builtin(t *testing.T) *templates.Set {
 }
 
 // promptFor gives a call what the ceremonies would give it.
-func promptFor(call sprints.CallStarted, state sprints.State) templates.Prompt {
+func promptFor(call sprints.CallStarted, state sprints.State) data.Prompt {
 	story := state.Story(call.Story)
-	p := templates.Prompt{Task: templates.Task(call.Role), Role: call.Role, Sprint: state, Story: story}
+	asked := func(task templates.Task) data.Prompt { return templates.NewPrompt(state, story, call.Role, task) }
+	p := asked(templates.Task(call.Role))
 	switch {
 	case call.Role.OnPanel():
-		p.Task = templates.Vote
+		p = asked(templates.Vote)
 	case call.Role == roles.RetroWriter:
-		p.Retrospect = templates.NewRetrospect(state)
+		p.Retrospect = templates.NewRetrospect(state).Data()
 	case story != nil && call.Role != roles.Implementer && state.Messages.OpenQuestion(story) != nil:
-		p.Task, p.Question = templates.Consult, *state.Messages.OpenQuestion(story)
+		p = asked(templates.Consult)
+		templates.WithQuestion(*state.Messages.OpenQuestion(story))(&p)
 	case call.Role == roles.Implementer && !story.Output.IsCode():
-		p.Task = templates.Investigate
+		p = asked(templates.Investigate)
 	case call.Role == roles.GateMeasurer:
 		p.Gauging = data.NewGauging(state.Gates().Of(state.Phase), "")
 	case call.Role == roles.ProductOwner && state.Reviewed:
-		p.Task, p.Creep = templates.SignOff, []verdicts.Remark{{Story: "US-1", Text: "a flag"}}
+		p = asked(templates.SignOff)
+		p.Creep = []data.Remark{data.NewRemark(verdicts.Remark{Story: "US-1", Text: "a flag"})}
 	case call.Role == roles.TechLead && story.Step() == pipeline.StepProve:
-		p.Task, p.Requests = templates.Declare, []string{"a_test.go — it must change"}
+		p = asked(templates.Declare)
+		p.Requests = []string{"a_test.go — it must change"}
 	case call.Role == roles.Implementer && story.Round().Removal:
-		p.Task = templates.Remove
+		p = asked(templates.Remove)
 	}
 	p.Change = data.Diff{From: data.Hash(state.Base), To: data.Hash(call.Commit), Stat: " a.go | 9000 +"}
 	if state.Calls.Count%2 == 0 {
@@ -76,8 +81,8 @@ func promptFor(call sprints.CallStarted, state sprints.State) templates.Prompt {
 		p.Guarded, p.Since = []data.Diff{p.Change}, p.Change
 	}
 	if story != nil {
-		for _, round := range story.Earlier() {
-			p.Earlier = cmp.Or(round.Review(call.Role), p.Earlier)
+		for _, round := range p.Story.Earlier {
+			p.Earlier = cmp.Or(round.Review(p.Role), p.Earlier)
 		}
 	}
 	return p
@@ -85,25 +90,25 @@ func promptFor(call sprints.CallStarted, state sprints.State) templates.Prompt {
 
 // situation is what most of a prompt's branches turn on.
 type situation struct {
-	task                                     templates.Task
+	task                                     string
 	cameBackAt                               string
-	purpose                                  sprints.Purpose
+	purpose                                  string
 	nudge, repeat, decided, audited, onStory bool
 }
 
-func situationOf(p templates.Prompt, call sprints.CallStarted) situation {
-	at := situation{task: p.Task, nudge: call.Nudge, repeat: p.Earlier != nil, decided: len(p.Data().Decisions) > 0, audited: len(p.Sprint.Audits) > 0}
+func situationOf(p data.Prompt, call sprints.CallStarted) situation {
+	at := situation{task: p.Task, nudge: call.Nudge, repeat: p.Earlier != nil, decided: len(p.Decisions) > 0, audited: len(p.Sprint.Audits()) > 0}
 	at.purpose, at.onStory = p.Sprint.Purpose, p.Story != nil
-	if p.Role == roles.Implementer && p.Data().PreviousRound != nil && p.Data().PreviousRound.Setback != nil {
-		at.cameBackAt = p.Data().PreviousRound.Setback.Step
+	if p.Role == data.Role(roles.Implementer) && p.PreviousRound != nil && p.PreviousRound.Setback != nil {
+		at.cameBackAt = p.PreviousRound.Setback.Step
 	}
 	return at
 }
 
 // forPrompts visits a few prompts and nudges of each situation that the sprints reach.
-func forPrompts(t *testing.T, visit func(p templates.Prompt, text string) error) {
+func forPrompts(t *testing.T, visit func(p data.Prompt, text string) error) {
 	t.Helper()
-	set, tasks, seen := builtin(t), map[templates.Task]bool{}, map[situation]int{}
+	set, tasks, seen := builtin(t), map[string]bool{}, map[situation]int{}
 	forMoments(t, 60, func(fact sprints.Fact, state sprints.State) error {
 		call, starts := fact.(sprints.CallStarted)
 		if !starts {
@@ -117,8 +122,8 @@ func forPrompts(t *testing.T, visit func(p templates.Prompt, text string) error)
 		}
 		text, err := set.Prompt(p)
 		if call.Nudge {
-			earlier := fmt.Sprintf("RESULT_%s=%s", p.Data().Signature, p.Task.Verdicts()[0])
-			text, err = set.Nudge(templates.Nudge{Prompt: p, Lack: "it has no ruling", Fresh: seen[at] != 2, Report: earlier})
+			earlier := fmt.Sprintf("RESULT_%s=%s", p.Signature, templates.Task(p.Task).Verdicts()[0])
+			text, err = set.Nudge(data.Nudge{Prompt: p, Lack: "it has no ruling", Fresh: seen[at] != 2, Report: earlier})
 		}
 		if err != nil {
 			return err
@@ -142,8 +147,8 @@ func clean(text string) error {
 
 func TestEveryPromptRenders(t *testing.T) {
 	t.Parallel()
-	forPrompts(t, func(p templates.Prompt, text string) error {
-		wanted := []string{"RESULT_" + p.Data().Signature + "="}
+	forPrompts(t, func(p data.Prompt, text string) error {
+		wanted := []string{"RESULT_" + p.Signature + "="}
 		if !strings.HasPrefix(text, "## Only your verdict") {
 			wanted = append(wanted, required(p)...)
 		}
@@ -157,27 +162,29 @@ func TestEveryPromptRenders(t *testing.T) {
 }
 
 // required lists what a role cannot do its job without.
-func required(p templates.Prompt) []string {
+func required(p data.Prompt) []string {
 	texts := []string{p.Sprint.Goal}
 	if p.Story != nil {
 		texts = append(texts, p.Story.Text)
 	}
-	for _, decision := range p.Data().Decisions {
-		if p.Task != templates.Retro {
+	for _, decision := range p.Decisions {
+		if p.Task != string(templates.Retro) {
 			texts = append(texts, decision.Text)
 		}
 	}
-	if p.Role == roles.Implementer && p.Data().PreviousRound != nil && p.Data().PreviousRound.Setback != nil {
-		texts = append(texts, strings.TrimSpace(p.Data().PreviousRound.Setback.Account))
+	if p.Role == data.Role(roles.Implementer) && p.PreviousRound != nil && p.PreviousRound.Setback != nil {
+		texts = append(texts, strings.TrimSpace(p.PreviousRound.Setback.Account))
 	}
-	if p.Role == roles.Triager {
-		for _, item := range p.Data().Pull.Untriaged {
+	if p.Role == data.Role(roles.Triager) {
+		for _, item := range p.Pull.Untriaged {
 			texts = append(texts, item.Text)
 		}
 	}
-	if p.Role == roles.Auditor {
-		for _, id := range sprints.CriterionIDs(p.Sprint.Stories.Delivered()...) {
-			texts = append(texts, string(id))
+	if p.Role == data.Role(roles.Auditor) {
+		for _, story := range p.Sprint.Delivered() {
+			for _, criterion := range story.Criteria {
+				texts = append(texts, criterion.ID)
+			}
 		}
 	}
 	return texts
@@ -187,9 +194,9 @@ func required(p templates.Prompt) []string {
 func TestEchoedPromptHasNoVerdict(t *testing.T) {
 	t.Parallel()
 	reported := map[string]bool{}
-	forPrompts(t, func(p templates.Prompt, text string) error {
-		line, err := report.Closing(text, p.Data().Signature)
-		if fault := fmt.Sprintf("the prompt of %s, echoed, reads as a verdict", p.Task); err == nil && slices.Contains(p.Task.Verdicts(), line.Verdict) && !reported[fault] {
+	forPrompts(t, func(p data.Prompt, text string) error {
+		line, err := report.Closing(text, p.Signature)
+		if fault := fmt.Sprintf("the prompt of %s, echoed, reads as a verdict", p.Task); err == nil && slices.Contains(templates.Task(p.Task).Verdicts(), line.Verdict) && !reported[fault] {
 			reported[fault] = true
 			t.Errorf("%s: %s", fault, line.Verdict)
 		}
@@ -203,12 +210,12 @@ func TestEveryDocumentRenders(t *testing.T) {
 	forMoments(t, 30, func(fact sprints.Fact, state sprints.State) error {
 		for document, stories := range documentsAfter(fact, state) {
 			for _, story := range stories {
-				page := templates.Page{Sprint: state, Story: story, Worktrees: "~/worktrees"}
+				page := data.Page{Sprint: data.NewSprint(state), Story: data.NewStory(story), Worktrees: "~/worktrees"}
 				switch document {
 				case templates.PullReviewDocument:
 					page = reviewOf(state, story.Round())
 				case templates.RetroDocument:
-					page.Retrospect = templates.NewRetrospect(state)
+					page.Retrospect = templates.NewRetrospect(state).Data()
 				}
 				text, err := set.Document(document, page)
 				if err != nil {
@@ -228,11 +235,11 @@ func TestEveryDocumentRenders(t *testing.T) {
 }
 
 // reviewOf takes a round that every judge has seen for the review of someone's pull request.
-func reviewOf(state sprints.State, round sprints.Round) templates.Page {
+func reviewOf(state sprints.State, round sprints.Round) data.Page {
 	if state.Calls.Count%2 == 0 {
 		round.Checks = pipeline.CheckResults{{Check: config.Check{Name: "lint | vet"}, Exit: 1, Output: "```\nFAIL"}}
 	}
-	return templates.Page{Sprint: state, Round: round, Findings: round.Findings()}
+	return data.Page{Sprint: data.NewSprint(state), Round: data.NewRound(round), Findings: immutable.Map(round.Findings(), data.NewFinding)}
 }
 
 // documentsAfter lists the documents that a fact has written, each with the stories that it is written for.

@@ -228,7 +228,7 @@ func ask(ctx context.Context, s *session.Sprint, state sprints.State, gates []ga
 	}
 	answer, err := s.Caller.Ask(ctx, caller.Question{
 		Assignee: calls.Assignee{Role: roles.GateMeasurer}, Task: templates.Measure, Lacks: lacks,
-		With: func(p *templates.Prompt) { p.Gauging = data.NewGauging(gates, feature) },
+		With: func(p *data.Prompt) { p.Gauging = data.NewGauging(gates, feature) },
 	})
 	return answer.Text, err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/templates"
+	"github.com/scrum-cli/scrum/templates/data"
 )
 
 // RetroOptions select the sprints of a retro.
@@ -129,5 +130,5 @@ func renderRetro(ctx context.Context, repo *gitops.Repository, retrospect templa
 	if err != nil {
 		return "", err
 	}
-	return set.Document(templates.RetroDocument, templates.Page{Retrospect: retrospect})
+	return set.Document(templates.RetroDocument, data.Page{Sprint: data.FromParams(sprints.Params{}), Retrospect: retrospect.Data()})
 }

@@ -131,7 +131,7 @@ func propose(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Pr
 	tuning := data.NewTuning(opts.Role, example, proposal.Candidates, proposal.Evidence)
 	question := caller.Question{
 		Assignee: calls.Assignee{Role: roles.Tuner}, Task: templates.Tune, Lacks: lacksRules,
-		With: func(p *templates.Prompt) { p.Tuning = tuning },
+		With: func(p *data.Prompt) { p.Tuning = tuning },
 	}
 	latest := proposal.Evidence[len(proposal.Evidence)-1].Sprint
 	about := all[slices.IndexFunc(all, func(p Past) bool { return p.Sprint == latest })]

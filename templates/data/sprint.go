@@ -47,11 +47,13 @@ type Sprint struct {
 	Cap   string
 	Spent Spend
 
-	state *sprints.State
+	// state is zero outside a sprint, so the methods find nothing.
+	state sprints.State
 }
 
-// NewSprint converts a sprint's state.
-func NewSprint(s sprints.State) Sprint {
+// FromParams converts what is known before a sprint begins. That is all that a
+// master plan, a later retro or a tuner has.
+func FromParams(s sprints.Params) Sprint {
 	return Sprint{
 		ID: SprintID(s.ID), Name: s.Name, Goal: s.Goal, Context: s.Context, Features: s.Features, Project: SprintID(s.Project),
 
@@ -60,22 +62,29 @@ func NewSprint(s sprints.State) Sprint {
 		IsPullReview:  s.Purpose == sprints.ForReview,
 		Purpose:       string(s.Purpose),
 
-		Branch: s.Branch, BaseBranch: s.BaseBranch, Base: Hash(s.Base), Product: Hash(s.Product),
+		Branch: s.Branch, BaseBranch: s.BaseBranch, Base: Hash(s.Base), Trust: string(s.Trust),
 		BaseFailure: Optional(s.BaseFailure, NewCheckResult),
 		Binding:     Binding{Path: s.Binding.Path, Revision: s.Binding.Revision, Text: s.Binding.Text},
 		Handover:    Handover{From: SprintID(s.Handover.From), Items: s.Handover.Items, More: s.Handover.More},
 		Config:      newConfig(s.Config),
 		Lessons:     Notebook(s.Lessons),
-
-		Phase: string(s.Phase), Trust: string(s.Trust),
-		Backlog:  Backlog{Text: s.Backlog.Text},
-		Planning: Planning{Returned: Optional(s.Planning.Returned, newReturnedBacklog), Edits: s.Planning.Edits},
-		Audit:    NewAudit(s.Audit()),
-		Cap:      s.Budget().Cap(),
-		Spent:    newSpend(s.Calls.Spent()),
-
-		state: &s,
+		Cap:         calls.Budget{Settings: s.Settings}.Cap(),
+		Spent:       newSpend(calls.Spend{}),
 	}
+}
+
+// NewSprint converts a sprint's state.
+func NewSprint(s sprints.State) Sprint {
+	sprint := FromParams(s.Params)
+	sprint.state = s
+	sprint.Product = Hash(s.Product)
+	sprint.Phase = string(s.Phase)
+	sprint.Backlog = Backlog{Text: s.Backlog.Text}
+	sprint.Planning = Planning{Returned: Optional(s.Planning.Returned, newReturnedBacklog), Edits: s.Planning.Edits}
+	sprint.Audit = NewAudit(s.Audit())
+	sprint.Cap = s.Budget().Cap()
+	sprint.Spent = newSpend(s.Calls.Spent())
+	return sprint
 }
 
 // Stories lists every story in backlog order, dropped ones too.
@@ -93,10 +102,10 @@ func (s Sprint) Waves() [][]*Story {
 }
 
 // Room is how many stories of usual cost fit in the budget, and at least one.
-func (s Sprint) Room() int { return estimate.Room(*s.state) }
+func (s Sprint) Room() int { return estimate.Room(s.state) }
 
 // StoryNeeds is the budget that one more story needs, in dollars. It is 0 on a subscription.
-func (s Sprint) StoryNeeds() float64 { return estimate.StoryNeeds(*s.state) }
+func (s Sprint) StoryNeeds() float64 { return estimate.StoryNeeds(s.state) }
 
 // History lists the merges that changed the product, oldest first.
 func (s Sprint) History() []Merge {

@@ -14,12 +14,14 @@ import (
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/messages"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
+	"github.com/scrum-cli/scrum/templates/data"
 )
 
 // Question is something to ask of a role.
@@ -29,7 +31,7 @@ type Question struct {
 	// Creep is what a sign-off is about.
 	Creep []verdicts.Remark
 	// With adds to the prompt what the sprint's state cannot tell. It may be nil.
-	With func(*templates.Prompt)
+	With func(*data.Prompt)
 	// Lacks says what else is missing from a report that has a valid closing
 	// line, or "". It may be nil.
 	Lacks func(Report) string
@@ -130,7 +132,7 @@ func (q Question) standingFail(replies []string) (report.Line, bool) {
 
 // Brief is what an agent is given.
 type Brief struct {
-	Prompt templates.Prompt
+	Prompt data.Prompt
 	// Job says where the agent works: its Sprint, Commit, Branches and InstructionBase at least.
 	Job job.Call
 
@@ -157,7 +159,7 @@ func (c *Caller) prepare(q Question, brief Brief, thread calls.Thread, lack stri
 	p = prepared{Call: brief.Job, lack: lack}
 	p.Story, p.Role, p.Nudge = q.Assignee.Story, q.Assignee.Role, len(thread.Replies()) > 0
 	p.start = calls.Start{Assignee: q.Assignee, Commit: p.Commit, Nudge: p.Nudge, Assignment: brief.assignment}
-	brief.Prompt.Creep = q.Creep
+	brief.Prompt.Creep = immutable.Map(q.Creep, data.NewRemark)
 	if q.With != nil {
 		q.With(&brief.Prompt)
 	}
@@ -189,8 +191,8 @@ func (p *prepared) task(set *templates.Set, brief Brief, thread calls.Thread) (e
 	return err
 }
 
-func (p *prepared) nudge(set *templates.Set, prompt templates.Prompt, thread calls.Thread) (err error) {
-	nudge := templates.Nudge{Prompt: prompt, Lack: p.lack}
+func (p *prepared) nudge(set *templates.Set, prompt data.Prompt, thread calls.Thread) (err error) {
+	nudge := data.Nudge{Prompt: prompt, Lack: p.lack}
 	// A conversation that could not be resumed once is not tried again.
 	if last := thread.Last(); last.Result.Outcome == calls.Replied && last.Result.Conversation != "" {
 		p.resume(last)

@@ -24,13 +24,14 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
+	"github.com/scrum-cli/scrum/templates/data"
 )
 
 // RetroQuestion asks an agent what the figures mean.
 func RetroQuestion(retrospect templates.Retrospect) caller.Question {
 	return caller.Question{
 		Assignee: calls.Assignee{Role: roles.RetroWriter}, Task: templates.Retro,
-		With: func(p *templates.Prompt) { p.Retrospect = retrospect },
+		With: func(p *data.Prompt) { p.Retrospect = retrospect.Data() },
 	}
 }
 

@@ -73,7 +73,7 @@ func (l *Lane) fileReport(ctx context.Context, story *sprints.Story) error {
 func (l *Lane) consult(ctx context.Context, story *sprints.Story, question sprints.Message) error {
 	answer, err := l.Caller.Ask(ctx, caller.Question{
 		Assignee: assignee(roles.Role(question.To), story), Task: templates.Consult,
-		With: func(p *templates.Prompt) { p.Question = question },
+		With: templates.WithQuestion(question),
 	})
 	if err != nil {
 		return err

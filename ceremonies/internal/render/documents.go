@@ -16,13 +16,16 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/lessons"
 	"github.com/scrum-cli/scrum/sprints/manifest"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
+	"github.com/scrum-cli/scrum/templates/data"
 )
 
 // Renderer renders the prompts and documents of one sprint.
@@ -57,9 +60,9 @@ func (b *batch) addFile(content []byte, name ...string) {
 }
 
 func (b *batch) render(document templates.Document, story *sprints.Story, name ...string) {
-	page := templates.Page{Sprint: b.state, Story: story, Worktrees: b.Worktrees}
+	page := data.Page{Sprint: data.NewSprint(b.state), Story: data.NewStory(story), Worktrees: b.Worktrees}
 	if document == templates.RetroDocument {
-		page.Retrospect = templates.NewRetrospect(b.state)
+		page.Retrospect = templates.NewRetrospect(b.state).Data()
 	}
 	text, err := b.Templates.Document(document, page)
 	b.err = cmp.Or(b.err, err)
@@ -186,25 +189,27 @@ func (r *Renderer) Close(ctx context.Context, state sprints.State) ([]gitops.Edi
 
 // Roadmap returns a master plan's one document.
 func (r *Renderer) Roadmap(plan sprints.Params, written sprints.RoadmapWritten) ([]gitops.Edit, error) {
-	b := r.newBatch(sprints.State{Params: plan})
-	text, err := r.Templates.Document(templates.RoadmapDocument, templates.Page{Sprint: b.state, Roadmap: &written})
-	b.add(text, "roadmap.md")
-	return b.edits, err
+	page := data.Page{Sprint: data.FromParams(plan)}
+	page.Sprint.Roadmap = new(data.NewMasterPlan(written))
+	text, err := r.text(templates.RoadmapDocument, page, plan.Config)
+	return []gitops.Edit{{Path: path.Join(plan.ID.Dir(), "roadmap.md"), Content: []byte(text)}}, err
 }
 
 // PullRequest returns the description of a story's pull request, or with no story the sprint's.
 func (r *Renderer) PullRequest(state sprints.State, story *sprints.Story) (string, error) {
-	return r.post(templates.PullDocument, templates.Page{Sprint: state, Story: story})
+	return r.text(templates.PullDocument, data.Page{Sprint: data.NewSprint(state), Story: data.NewStory(story)}, state.Config)
 }
 
 // PullReview returns the body of a review. Findings are those that have no line to be posted on.
 func (r *Renderer) PullReview(state sprints.State, round sprints.Round, findings []verdicts.Finding) (string, error) {
-	return r.post(templates.PullReviewDocument, templates.Page{Sprint: state, Round: round, Findings: findings})
+	page := data.Page{Sprint: data.NewSprint(state), Round: data.NewRound(round), Findings: immutable.Map(findings, data.NewFinding)}
+	return r.text(templates.PullReviewDocument, page, state.Config)
 }
 
-func (r *Renderer) post(document templates.Document, page templates.Page) (string, error) {
+// text renders a document without this machine's paths.
+func (r *Renderer) text(document templates.Document, page data.Page, c config.Config) (string, error) {
 	text, err := r.Templates.Document(document, page)
-	return r.newBatch(page.Sprint).paths.Shorten(text), err
+	return pool.Paths(r.Repo, c).Shorten(text), err
 }
 
 const attributesFile = ".gitattributes"

@@ -34,18 +34,18 @@ const (
 var conventionFiles = []string{"AGENTS.md", "CLAUDE.md"}
 
 // Prompt gathers what an assignee needs for a task.
-func (r *Renderer) Prompt(ctx context.Context, state sprints.State, assignee calls.Assignee, task templates.Task) (templates.Prompt, error) {
-	prompt := templates.Prompt{Task: task, Role: assignee.Role, Sprint: state, Story: state.Story(assignee.Story)}
-	var err error
+func (r *Renderer) Prompt(ctx context.Context, state sprints.State, assignee calls.Assignee, task templates.Task) (prompt data.Prompt, err error) {
+	story := state.Story(assignee.Story)
+	prompt = templates.NewPrompt(state, story, assignee.Role, task)
 	// The base's conventions count, so that no story rewrites its own reviewers' instructions.
 	if prompt.Conventions, err = conventions(r.Repo.Files(ctx, state.InstructionBase())); err != nil {
 		return prompt, err
 	}
 	switch task {
 	case templates.Verify, templates.Critique, templates.Vote, templates.VoteLean, templates.Declare:
-		err = r.addStoryChange(ctx, &prompt)
+		err = r.addStoryChange(ctx, &prompt, story, assignee.Role, task)
 	case templates.Audit:
-		err = r.addSprintChange(ctx, &prompt)
+		err = r.addSprintChange(ctx, &prompt, state)
 	}
 	if err != nil {
 		return prompt, fmt.Errorf("prepare the prompt of the %s: %w", assignee, err)
@@ -54,9 +54,10 @@ func (r *Renderer) Prompt(ctx context.Context, state sprints.State, assignee cal
 }
 
 // Standalone is the prompt of a call outside any sprint. Its template reads about as .Sprint.
-func Standalone(ctx context.Context, repo *gitops.Repository, about sprints.Params, role roles.Role, task templates.Task) (templates.Prompt, error) {
-	files, err := conventions(repo.Files(ctx, about.Base))
-	return templates.Prompt{Task: task, Role: role, Sprint: sprints.State{Params: about}, Conventions: files}, err
+func Standalone(ctx context.Context, repo *gitops.Repository, about sprints.Params, role roles.Role, task templates.Task) (prompt data.Prompt, err error) {
+	prompt = templates.Standalone(about, role, task)
+	prompt.Conventions, err = conventions(repo.Files(ctx, about.Base))
+	return prompt, err
 }
 
 // Requests lists the files that an implementer asks to change, except those that it may change already.
@@ -87,20 +88,20 @@ func conventions(files fs.FS) ([]data.File, error) {
 	return found, nil
 }
 
-func (r *Renderer) addStoryChange(ctx context.Context, prompt *templates.Prompt) (err error) {
-	story, claim := prompt.Story, prompt.Story.Round().Claim
+func (r *Renderer) addStoryChange(ctx context.Context, prompt *data.Prompt, story *sprints.Story, role roles.Role, task templates.Task) (err error) {
+	claim := story.Round().Claim
 	if !story.Output.IsCode() {
 		return nil
 	}
 	prompt.Requests = Requests(story)
 	limit := maxPatch
-	if prompt.Task == templates.Verify {
+	if task == templates.Verify {
 		limit = maxVerifierPatch
 	}
 	if prompt.Change, err = r.diff(ctx, limit, claim.Base, claim.Commit); err != nil {
 		return err
 	}
-	if prompt.Task == templates.Critique {
+	if task == templates.Critique {
 		if err := r.addGuarded(ctx, prompt, story.ID, story.Round()); err != nil {
 			return err
 		}
@@ -109,7 +110,8 @@ func (r *Renderer) addStoryChange(ctx context.Context, prompt *templates.Prompt)
 		if round.Landing != "" || round.Recalled || round.Resolution != "" {
 			break
 		}
-		if prompt.Earlier = earlierReview(round, prompt.Role); prompt.Earlier != nil {
+		if earlier := earlierReview(round, role); earlier != nil {
+			prompt.Earlier = new(data.NewReview(*earlier))
 			prompt.Since, err = r.since(ctx, limit, *round.Claim, *claim)
 			return err
 		}
@@ -152,8 +154,7 @@ func (r *Renderer) since(ctx context.Context, limit int, earlier, now pipeline.C
 	return r.diff(ctx, limit, earlier.Commit, now.Commit, paths...)
 }
 
-func (r *Renderer) addSprintChange(ctx context.Context, prompt *templates.Prompt) error {
-	state := prompt.Sprint
+func (r *Renderer) addSprintChange(ctx context.Context, prompt *data.Prompt, state sprints.State) error {
 	// The journal names the product trees, but no ref holds them, so they are made again.
 	from, err := product.Tree(ctx, r.Repo, state.AuditBase())
 	if err != nil {
@@ -178,7 +179,7 @@ func (r *Renderer) addSprintChange(ctx context.Context, prompt *templates.Prompt
 	return nil
 }
 
-func (r *Renderer) addGuarded(ctx context.Context, prompt *templates.Prompt, id backlog.StoryID, round sprints.Round) error {
+func (r *Renderer) addGuarded(ctx context.Context, prompt *data.Prompt, id backlog.StoryID, round sprints.Round) error {
 	if round.Proof == nil {
 		return nil
 	}
