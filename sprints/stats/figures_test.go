@@ -18,7 +18,7 @@ import (
 
 func TestFiguresAddUp(t *testing.T) {
 	sprinttest.ForMoments(t, func(t *testing.T, state sprints.State) {
-		f := stats.Of(state)
+		f := stats.NewReport(state, false)
 		usd, calls, unusable, reopenings, firstPass := 0.0, 0, 0, 0, 0
 		for _, role := range f.Roles {
 			usd, calls, unusable = usd+role.Cost.USD, calls+role.Cost.Calls, unusable+role.MissingVerdicts
@@ -80,7 +80,7 @@ func TestTimelineHasNoOverlapAndNoGap(t *testing.T) {
 
 func TestCriticalPathIsTheLongestChain(t *testing.T) {
 	sprinttest.ForMoments(t, func(t *testing.T, state sprints.State) {
-		f, times := stats.Of(state), map[backlog.StoryID]config.Duration{}
+		f, times := stats.NewReport(state, false), map[backlog.StoryID]config.Duration{}
 		for _, story := range f.Stories {
 			times[story.ID] = story.Time
 		}
@@ -112,12 +112,12 @@ func TestCriticalPathIsTheLongestChain(t *testing.T) {
 
 func TestFiguresSurviveBeingStored(t *testing.T) {
 	sprinttest.ForMoments(t, func(t *testing.T, state sprints.State) {
-		figures := stats.Of(state)
+		figures := stats.NewReport(state, false)
 		data, err := json.Marshal(figures)
 		if err != nil {
 			t.Fatal(err)
 		}
-		var read stats.Figures
+		var read stats.Report
 		if err := json.Unmarshal(data, &read); err != nil {
 			t.Fatal(err)
 		}
@@ -142,9 +142,9 @@ func TestWaitingIsNotWork(t *testing.T) {
 		for i := range delayed[at:] {
 			delayed[at+i].Time = delayed[at+i].Time.Add(night)
 		}
-		want := stats.Of(s.Last())
+		want := stats.NewReport(s.Last(), false)
 		want.Elapsed, want.Waiting = want.Elapsed+config.Duration(night), want.Waiting+config.Duration(night)
-		if diff := cmp.Diff(want, stats.Of(sprinttest.Apply(t, sprints.State{}, delayed...))); diff != "" {
+		if diff := cmp.Diff(want, stats.NewReport(sprinttest.Apply(t, sprints.State{}, delayed...), false)); diff != "" {
 			t.Errorf("(-want +got):\n%s", diff)
 		}
 	})

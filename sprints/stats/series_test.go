@@ -10,7 +10,7 @@ import (
 func TestTrends(t *testing.T) {
 	t.Parallel()
 	report := func(firstPass, landed int, cost calls.CostRecord) stats.Report {
-		return stats.Report{Figures: stats.Figures{FirstPass: stats.Share{Count: firstPass, Of: landed}, Landed: stats.Share{Count: landed, Of: landed}, Cost: cost}}
+		return stats.Report{FirstPass: stats.Share{Count: firstPass, Of: landed}, Landed: stats.Share{Count: landed, Of: landed}, Cost: cost}
 	}
 	series := stats.Series{
 		report(1, 4, calls.CostRecord{USD: 8}),

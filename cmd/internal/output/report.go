@@ -15,8 +15,8 @@ import (
 // Report writes a sprint's figures, findings and lessons.
 func Report(w io.Writer, r stats.Report) {
 	fmt.Fprintf(w, "%s is %s: %s\n\n", r.Sprint, r.Status, templates.Line(r.Goal))
-	printFigures(w, r.Figures)
-	printCosts(w, r.Figures)
+	printFigures(w, r)
+	printCosts(w, r)
 
 	lessons := stats.Section{Title: "Lessons"}
 	for _, lesson := range r.Lessons {
@@ -32,7 +32,7 @@ func Report(w io.Writer, r stats.Report) {
 	}
 }
 
-func printFigures(w io.Writer, f stats.Figures) {
+func printFigures(w io.Writer, f stats.Report) {
 	audit, stopped := "none", ""
 	if f.Audit != "" {
 		audit = fmt.Sprintf("%s, after %s", f.Audit, text.Count(f.AuditRounds, "round"))
@@ -54,7 +54,7 @@ func printFigures(w io.Writer, f stats.Figures) {
 	_ = table.Flush()
 }
 
-func printCosts(w io.Writer, f stats.Figures) {
+func printCosts(w io.Writer, f stats.Report) {
 	table := NewTable(w)
 	if len(f.Stories) > 0 {
 		fmt.Fprintln(table, "\nSTORY\tSTATE\tATTEMPTS\tTIME\tCOST\tESTIMATE\tTITLE")

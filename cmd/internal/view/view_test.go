@@ -26,7 +26,7 @@ func TestViewAgreesWithTheFigures(t *testing.T) {
 		if s.Driven {
 			continue
 		}
-		figures := stats.Of(s.State)
+		figures := stats.NewReport(s.State, false)
 		if s.Worked != time.Duration(figures.Elapsed-figures.Waiting) {
 			t.Fatalf("the sprint took %s, and by the figures %s less %s", s.Worked, figures.Elapsed, figures.Waiting)
 		}

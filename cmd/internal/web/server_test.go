@@ -23,7 +23,7 @@ func TestServerIsLocalAndReadOnlyAndNeedsItsToken(t *testing.T) {
 	ended := make(chan error)
 	go func() {
 		ended <- Serve(ctx, listener, func() (Page, error) {
-			return Page{Report: stats.Report{Figures: stats.Figures{Goal: "the private goal"}}}, nil
+			return Page{Report: stats.Report{Goal: "the private goal"}}, nil
 		})
 	}()
 
