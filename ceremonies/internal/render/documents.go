@@ -165,7 +165,7 @@ func (r *Renderer) Audit(_ context.Context, state sprints.State) ([]gitops.Edit,
 // Retro returns the retro, the gates as they stand after the audit, and the lessons with its own added.
 func (r *Renderer) Retro(ctx context.Context, state sprints.State) ([]gitops.Edit, error) {
 	b := r.newBatch(state)
-	b.lessons(ctx)
+	b.addLessons(ctx)
 	b.gates()
 	b.render(templates.RetroDocument, nil, "retro.md")
 	return b.edits, b.err
@@ -177,7 +177,7 @@ func (r *Renderer) Close(ctx context.Context, state sprints.State) ([]gitops.Edi
 	b.all()
 	b.disableFilters(ctx)
 	record := manifest.Of(state, b.digests)
-	record.Shared = b.lessons(ctx)
+	record.Shared = b.sharedDigests(ctx)
 	encoded, err := record.Encode()
 	if err != nil {
 		return nil, err
@@ -240,15 +240,6 @@ func WithoutHome(path string) string {
 		}
 	}
 	return path
-}
-
-// lessons adds to the lessons in the retro's commit, and gives their digests for the close commit.
-func (b *batch) lessons(ctx context.Context) map[string]manifest.Digest {
-	if b.state.Sealed() {
-		return b.sharedDigests(ctx)
-	}
-	b.addLessons(ctx)
-	return nil
 }
 
 // addLessons adds the retro's lessons, and those that the sprint inherited and
