@@ -4,14 +4,12 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 func names[T ~string](values []T) []string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = string(value)
-	}
-	return texts
+	return immutable.Map(values, func(value T) string { return string(value) })
 }
 
 // suggestKey is suggest for a key, which may be a right one in the wrong place.

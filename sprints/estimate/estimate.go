@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -102,10 +103,7 @@ func Cost(s sprints.State) Estimate {
 
 // jobsAhead lists the jobs that are running, or are needed for the sprint to close.
 func jobsAhead(s sprints.State) []calls.Assignee {
-	var jobs []calls.Assignee
-	for _, call := range s.Calls.Running {
-		jobs = append(jobs, call.Assignee)
-	}
+	jobs := immutable.Map(s.Calls.Running, func(call calls.Call) calls.Assignee { return call.Assignee })
 	for _, story := range s.Stories {
 		jobs = append(jobs, jobsOn(story.ID, s.CallsAhead(story))...)
 	}
@@ -120,12 +118,8 @@ func closingJobs(s sprints.State) []calls.Assignee {
 	return jobsOn("", append(s.Closers(after), measurersAhead(s)...))
 }
 
-func jobsOn(story backlog.StoryID, roles []roles.Role) []calls.Assignee {
-	jobs := make([]calls.Assignee, len(roles))
-	for i, role := range roles {
-		jobs[i] = calls.Assignee{Role: role, Story: story}
-	}
-	return jobs
+func jobsOn(story backlog.StoryID, called []roles.Role) []calls.Assignee {
+	return immutable.Map(called, func(role roles.Role) calls.Assignee { return calls.Assignee{Role: role, Story: story} })
 }
 
 // expectation is what a job is likely to take, over all its calls.
@@ -283,10 +277,7 @@ func simulate(s sprints.State) (now config.Duration) {
 	}
 	var lanes []lane
 	for {
-		active := make([]backlog.StoryID, len(lanes))
-		for i, l := range lanes {
-			active[i] = l.story
-		}
+		active := immutable.Map(lanes, func(l lane) backlog.StoryID { return l.story })
 		for _, id := range stage.Dispatch(active) {
 			// Each story runs once, even in a damaged journal that lists it twice.
 			if length, waiting := takes[id]; waiting {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/format"
 	"github.com/scrum-cli/scrum/sprints/gates"
@@ -24,27 +25,18 @@ func Of(s sprints.State, documents map[string]Digest) Manifest {
 		Settings: CheckSettings{
 			Checks: c.Checks, Remote: c.ChecksRemotely(), Retries: c.CheckRetries, Timeout: c.Timeouts.Check, Tests: c.Tests, Proof: c.Proof, Workspace: c.Workspace,
 		},
+		Stories: immutable.Map(s.Stories, StoryOf), Inherited: s.InheritedStories(),
+		Merges:    immutable.Map(s.History, func(merge sprints.Merge) Merge { return mergeRecord(s, merge) }),
 		Decisions: Decisions(s), Changes: s.Changes, Spec: sprints.Binding{Path: s.Binding.Path, Revision: s.Binding.Revision},
 		Audit: auditRecord(s), Control: controlRecord(s), Cost: s.Calls.Spent().Record(), Report: stats.NewReport(s, false), Documents: documents,
 	}
-	for _, story := range s.Stories {
-		m.Stories = append(m.Stories, StoryOf(story))
-	}
-	for _, merge := range s.History {
-		m.Merges = append(m.Merges, mergeRecord(s, merge))
-	}
-	m.Inherited = s.InheritedStories()
 	m.Report.Status = sprints.StatusClosed
 	return m
 }
 
 // Decisions lists the user's answers as a manifest stores them.
 func Decisions(s sprints.State) []Decision {
-	var records []Decision
-	for _, decision := range s.Decisions {
-		records = append(records, Decision{decision.Answered, decision.Stop.Cause, decision.Time.UTC()})
-	}
-	return records
+	return immutable.Map(s.Decisions, func(d sprints.Decision) Decision { return Decision{d.Answered, d.Stop.Cause, d.Time.UTC()} })
 }
 
 // StoryOf returns the story as a manifest stores it.
@@ -87,9 +79,7 @@ func mergeRecord(s sprints.State, merge sprints.Merge) Merge {
 	if declaration := round.Declaration; declaration != nil {
 		record.Declaration = &pipeline.Declaration{Requests: declaration.Requests, Granted: declaration.Granted}
 	}
-	for _, review := range round.Reviews {
-		record.Reviews = append(record.Reviews, review.Bare())
-	}
+	record.Reviews = immutable.Map(round.Reviews, pipeline.Review.Bare)
 	return record
 }
 

@@ -88,10 +88,7 @@ func (r Report) Flakes() string { return spell(r.FlakyChecks) }
 func spell[K ~string](counts map[K]int) string {
 	names := slices.Sorted(maps.Keys(counts))
 	slices.SortStableFunc(names, func(a, b K) int { return counts[b] - counts[a] })
-	parts := make([]string, len(names))
-	for i, name := range names {
-		parts[i] = fmt.Sprintf("%s %d", name, counts[name])
-	}
+	parts := immutable.Map(names, func(name K) string { return fmt.Sprintf("%s %d", name, counts[name]) })
 	return strings.Join(parts, ", ")
 }
 
