@@ -44,85 +44,85 @@ func (v *verifier) rerun(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b := rerunner{verifier: v, note: v.Note, config: v.manifest.Settings.Over(defaults), green: map[gitops.Hash]bool{}}
-	b.config.Sandbox, b.config.Workspace.Writable = v.userConfig.Sandbox, v.userConfig.Workspace.Writable
-	b.config.Workspace.Root = v.userConfig.Workspace.Root
-	if err := config.Validate(b.config); err != nil {
+	r := rerunner{verifier: v, note: v.Note, config: v.manifest.Settings.Over(defaults), green: map[gitops.Hash]bool{}}
+	r.config.Sandbox, r.config.Workspace.Writable = v.userConfig.Sandbox, v.userConfig.Workspace.Writable
+	r.config.Workspace.Root = v.userConfig.Workspace.Root
+	if err := config.Validate(r.config); err != nil {
 		return cannot(failed("the manifest's settings cannot be used: %v", err))
 	}
-	if _, tested := b.config.Checks.Named(config.TestCheck); !tested {
+	if _, tested := r.config.Checks.Named(config.TestCheck); !tested {
 		return cannot(failed("the manifest's settings have no check named %s", config.TestCheck))
 	}
 
-	return runner.Scratch(ctx, v.repo, b.config, func(jobs runner.Runner) error {
-		b.runner = jobs
-		b.announce()
+	return runner.Scratch(ctx, v.repo, r.config, func(jobs runner.Runner) error {
+		r.runner = jobs
+		r.announce()
 		// Where the checks cannot pass at all, a test that fails proves nothing.
-		return v.runSteps(ctx, step{"rerun", b.checkTagged, true}, step{"fail-first", b.checkProofs, false})
+		return v.runSteps(ctx, step{"rerun", r.checkTagged, true}, step{"fail-first", r.checkProofs, false})
 	})
 }
 
-func (b rerunner) announce() {
+func (r rerunner) announce() {
 	var text strings.Builder
-	if workspace := b.config.Workspace; len(workspace.Copy) > 0 {
+	if workspace := r.config.Workspace; len(workspace.Copy) > 0 {
 		fmt.Fprintf(&text, "\n  with copies of your untracked %s", strings.Join(workspace.Copy, ", "))
 	}
-	if setup := b.config.Workspace.Setup; setup != "" {
+	if setup := r.config.Workspace.Setup; setup != "" {
 		fmt.Fprintf(&text, "\n  %s: %s", config.SetupCheck, setup)
 	}
-	for _, check := range b.config.Checks {
+	for _, check := range r.config.Checks {
 		fmt.Fprintf(&text, "\n  %s: %s", check.Name, check.Command)
 	}
-	b.note.Printf("Running the commands that %s names, with your rights:%s", b.report.Tag, text.String())
+	r.note.Printf("Running the commands that %s names, with your rights:%s", r.report.Tag, text.String())
 }
 
 // run runs checks on a product tree, which is shown with the parent's history.
-func (b rerunner) run(ctx context.Context, treeish, parent gitops.Hash, check job.Check) (job.CheckResult, error) {
-	tree, err := product.Tree(ctx, b.repo, treeish)
+func (r rerunner) run(ctx context.Context, treeish, parent gitops.Hash, check job.Check) (job.CheckResult, error) {
+	tree, err := product.Tree(ctx, r.repo, treeish)
 	if err != nil {
 		return job.CheckResult{}, err
 	}
-	if check.Commit, err = product.Commit(ctx, b.repo, tree, parent); err != nil {
+	if check.Commit, err = product.Commit(ctx, r.repo, tree, parent); err != nil {
 		return job.CheckResult{}, err
 	}
-	return setupwait.Check(ctx, setupwait.WithNotes(b.note), func() (job.CheckResult, error) { return b.runner.Check(ctx, check) })
+	return setupwait.Check(ctx, setupwait.WithNotes(r.note), func() (job.CheckResult, error) { return r.runner.Check(ctx, check) })
 }
 
 // failure says how the checks fail on a commit, or "". It shows their output, whose log will not be kept.
-func (b rerunner) failure(ctx context.Context, commit gitops.Hash) (string, error) {
-	tree, err := product.Tree(ctx, b.repo, commit)
-	if err != nil || b.green[tree] {
+func (r rerunner) failure(ctx context.Context, commit gitops.Hash) (string, error) {
+	tree, err := product.Tree(ctx, r.repo, commit)
+	if err != nil || r.green[tree] {
 		return "", err
 	}
-	result, err := b.run(ctx, tree, commit, job.Check{Label: "checks", Checks: b.config.Checks, Retries: b.config.CheckRetries})
+	result, err := r.run(ctx, tree, commit, job.Check{Label: "checks", Checks: r.config.Checks, Retries: r.config.CheckRetries})
 	failure, red := result.Checks.Failure()
 	if err != nil || !red {
-		b.green[tree] = err == nil
+		r.green[tree] = err == nil
 		return "", err
 	}
 	failure.Log = ""
-	b.note.Printf("On %s, %s", commit.Short(), templates.CheckFailure(failure))
+	r.note.Printf("On %s, %s", commit.Short(), templates.CheckFailure(failure))
 	return fmt.Sprintf("the check %q fails on %s", failure.Name, commit.Short()), nil
 }
 
-func (b rerunner) checkTagged(ctx context.Context) (Check, error) {
-	if failure, err := b.failure(ctx, b.commit.Hash); err != nil || failure != "" {
+func (r rerunner) checkTagged(ctx context.Context) (Check, error) {
+	if failure, err := r.failure(ctx, r.commit.Hash); err != nil || failure != "" {
 		return failed("%s, the tagged commit", failure), err
 	}
-	return passedUnless(nil, "%s passed again on the tagged product tree", text.Count(len(b.config.Checks), "check")), nil
+	return passedUnless(nil, "%s passed again on the tagged product tree", text.Count(len(r.config.Checks), "check")), nil
 }
 
-func (b rerunner) checkProofs(ctx context.Context) (Check, error) {
+func (r rerunner) checkProofs(ctx context.Context) (Check, error) {
 	var faults []string
 	proved := 0
-	for _, story := range b.manifest.Delivered() {
+	for _, story := range r.manifest.Delivered() {
 		// Only a first landing needs a proof, and the caveats name those that had none.
-		merges := b.manifest.MergesOf(story.ID)
+		merges := r.manifest.MergesOf(story.ID)
 		if len(merges) == 0 || !merges[0].Proof.Strength.Shown() {
 			continue
 		}
 		landing := merges[0]
-		fault, err := b.proofFault(ctx, story, landing)
+		fault, err := r.proofFault(ctx, story, landing)
 		if err != nil {
 			return Check{}, err
 		}
@@ -137,13 +137,13 @@ func (b rerunner) checkProofs(ctx context.Context) (Check, error) {
 	return passedUnless(faults, "the tests of %s fail again without the code, and pass with it", text.Count(proved, "story")), nil
 }
 
-func (b rerunner) proofFault(ctx context.Context, story manifest.Story, landing manifest.Merge) (string, error) {
-	b.note.Printf("Running the tests of %s with its code, and without.", templates.Line(string(story.ID)))
-	if failure, err := b.failure(ctx, landing.Work); err != nil || failure != "" {
+func (r rerunner) proofFault(ctx context.Context, story manifest.Story, landing manifest.Merge) (string, error) {
+	r.note.Printf("Running the tests of %s with its code, and without.", templates.Line(string(story.ID)))
+	if failure, err := r.failure(ctx, landing.Work); err != nil || failure != "" {
 		return failure + ", the commit that was judged", err
 	}
-	prover := proof.Prover{Repo: b.repo, Config: b.config, Check: func(ctx context.Context, tree gitops.Hash, check job.Check) (job.CheckResult, error) {
-		return b.run(ctx, tree, landing.Work, check)
+	prover := proof.Prover{Repo: r.repo, Config: r.config, Check: func(ctx context.Context, tree gitops.Hash, check job.Check) (job.CheckResult, error) {
+		return r.run(ctx, tree, landing.Work, check)
 	}}
 	again, err := prover.FailFirst(ctx, proof.Story{
 		Base: landing.LaneBase, Commit: landing.Work, Kind: story.Kind, FirstLanding: true, BaseRed: story.FixesBase,

@@ -78,82 +78,82 @@ type explainer struct {
 // The path is relative to the top of the repository. It reads the manifests as
 // they are, and verifies nothing.
 func Why(ctx context.Context, repo *gitops.Repository, path string, line int) (_ Explanation, err error) {
-	q := &explainer{Explanation: Explanation{Path: path, Line: line, Sources: []Source{}, Notes: []string{}}, repo: repo}
-	if q.head, err = repo.Resolve(ctx, "HEAD"); errors.Is(err, gitops.ErrNotFound) {
+	e := &explainer{Explanation: Explanation{Path: path, Line: line, Sources: []Source{}, Notes: []string{}}, repo: repo}
+	if e.head, err = repo.Resolve(ctx, "HEAD"); errors.Is(err, gitops.ErrNotFound) {
 		return Explanation{}, tags.Refuse("the checkout has no commit yet, so nothing in it comes from a sprint")
 	} else if err != nil {
 		return Explanation{}, err
 	}
 	var unread []string
-	if q.sprints, unread, err = readClosedSprints(ctx, repo, q.head); err != nil {
+	if e.sprints, unread, err = readClosedSprints(ctx, repo, e.head); err != nil {
 		return Explanation{}, fmt.Errorf("read the closed sprints: %w", err)
 	}
 	if line == 0 {
-		err = q.explainFile(ctx)
+		err = e.explainFile(ctx)
 	} else {
-		err = q.explainLine(ctx)
+		err = e.explainLine(ctx)
 	}
 	if err != nil {
 		return Explanation{}, err
 	}
-	for _, sprint := range q.sprints {
-		if len(q.Sources) == 0 && sprint.brought == nil {
-			q.note("This clone lacks the commits of %s, so that sprint cannot be ruled out: fetch the tag %s.", sprint.Sprint, sprint.Sprint.Tag())
+	for _, sprint := range e.sprints {
+		if len(e.Sources) == 0 && sprint.brought == nil {
+			e.note("This clone lacks the commits of %s, so that sprint cannot be ruled out: fetch the tag %s.", sprint.Sprint, sprint.Sprint.Tag())
 		}
 	}
-	q.Notes = append(q.Notes, unread...)
+	e.Notes = append(e.Notes, unread...)
 	shallow, err := repo.Shallow(ctx)
 	if shallow {
-		q.note("This clone is shallow, so the answer may be incomplete: %s.", unshallow)
+		e.note("This clone is shallow, so the answer may be incomplete: %s.", unshallow)
 	}
-	return q.Explanation, err
+	return e.Explanation, err
 }
 
-func (q *explainer) note(format string, args ...any) {
-	q.Notes = append(q.Notes, fmt.Sprintf(format, args...))
+func (e *explainer) note(format string, args ...any) {
+	e.Notes = append(e.Notes, fmt.Sprintf(format, args...))
 }
 
-func (q *explainer) onDisk() bool {
-	_, err := os.Lstat(filepath.Join(q.repo.Root, q.Path))
+func (e *explainer) onDisk() bool {
+	_, err := os.Lstat(filepath.Join(e.repo.Root, e.Path))
 	return err == nil
 }
 
 // explainFile lists each story that changed the file, with its last landing that did.
-func (q *explainer) explainFile(ctx context.Context) error {
-	touched, err := q.repo.Touched(ctx, q.head, q.Path)
+func (e *explainer) explainFile(ctx context.Context) error {
+	touched, err := e.repo.Touched(ctx, e.head, e.Path)
 	if err != nil {
 		return err
 	}
-	for _, sprint := range q.sprints {
-		merges, err := q.mergesOfFile(ctx, sprint, touched)
+	for _, sprint := range e.sprints {
+		merges, err := e.mergesOfFile(ctx, sprint, touched)
 		if err != nil {
 			return err
 		}
 		for _, merge := range merges {
-			q.Sources = append(q.Sources, sprint.source(&merge))
+			e.Sources = append(e.Sources, sprint.source(&merge))
 		}
 		switch {
 		case len(merges) > 0 && !sprint.merged && sprint.inHead:
-			q.note("%s was squashed or rebased into this checkout, so its stories were read from its own commits.", sprint.Sprint)
+			e.note("%s was squashed or rebased into this checkout, so its stories were read from its own commits.", sprint.Sprint)
 		case len(merges) > 0 && !sprint.merged:
-			q.note("This checkout does not contain %s.", sprint.Sprint)
+			e.note("This checkout does not contain %s.", sprint.Sprint)
 		case sprint.brought == nil:
-			if _, err := q.blameSquash(ctx, sprint, touched...); err != nil {
+			if _, err := e.blameSquash(ctx, sprint, touched...); err != nil {
 				return err
 			}
 		}
 	}
-	if len(q.Sources)+len(touched) == 0 && !q.onDisk() {
-		return fmt.Errorf("there is no file %s in the checkout, in its history or in a closed sprint", q.Path)
+	if len(e.Sources)+len(touched) == 0 && !e.onDisk() {
+		return fmt.Errorf("there is no file %s in the checkout, in its history or in a closed sprint", e.Path)
 	}
 	return nil
 }
 
 // mergesOfFile also finds, by the commits that touched the file, the stories that knew it by an older name.
-func (q *explainer) mergesOfFile(ctx context.Context, sprint *closed, touched []gitops.Hash) ([]manifest.Merge, error) {
+func (e *explainer) mergesOfFile(ctx context.Context, sprint *closed, touched []gitops.Hash) ([]manifest.Merge, error) {
 	var found []manifest.Merge
 	for _, merge := range sprint.Merges {
-		changes, err := changed(ctx, q.repo, merge.Commit, q.Path)
+		changes, err := changed(ctx, e.repo, merge.Commit, e.Path)
 		if err != nil {
 			return nil, err
 		}
@@ -171,13 +171,13 @@ func (q *explainer) mergesOfFile(ctx context.Context, sprint *closed, touched []
 }
 
 // blameSquash names a sprint whose own commits are gone, if one of these brought its manifest.
-func (q *explainer) blameSquash(ctx context.Context, sprint *closed, commits ...gitops.Hash) (bool, error) {
+func (e *explainer) blameSquash(ctx context.Context, sprint *closed, commits ...gitops.Hash) (bool, error) {
 	for _, commit := range commits {
-		if brought, err := changed(ctx, q.repo, commit, sprint.Sprint.Dir()+"/"+manifest.FileName); err != nil {
+		if brought, err := changed(ctx, e.repo, commit, sprint.Sprint.Dir()+"/"+manifest.FileName); err != nil {
 			return false, err
 		} else if brought {
-			q.Sources = append(q.Sources, sprint.source(nil))
-			q.note("%s was squashed into %s, and this clone lacks its own commits, so the story is unknown. "+
+			e.Sources = append(e.Sources, sprint.source(nil))
+			e.note("%s was squashed into %s, and this clone lacks its own commits, so the story is unknown. "+
 				"Fetch the tag %s, or read %s/stories.md.", sprint.Sprint, commit.Short(), sprint.Sprint.Tag(), sprint.Sprint.Dir())
 			return true, nil
 		}

@@ -48,10 +48,10 @@ type TuneOptions struct {
 
 // Proposal is a change to a role's prompt, and the reasons for it.
 type Proposal struct {
-	Role       roles.Role        `json:"role"`
-	Candidates []stats.Candidate `json:"candidates,omitempty"`
-	Evidence   []stats.Exhibit   `json:"evidence,omitempty"`
-	Reasoning  string            `json:"reasoning,omitempty"`
+	Role       roles.Role           `json:"role"`
+	Candidates []stats.Candidate    `json:"candidates,omitempty"`
+	Evidence   []stats.SprintRework `json:"evidence,omitempty"`
+	Reasoning  string               `json:"reasoning,omitempty"`
 	// Rules is empty where nothing is to change. Diff adds them to the file at Path.
 	Rules   []string `json:"rules,omitempty"`
 	Path    string   `json:"path"`
@@ -117,7 +117,7 @@ func propose(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Pr
 	if err != nil {
 		return proposal, err
 	}
-	if proposal.Candidates, proposal.Evidence = seriesOf(all).Case(opts.Role); len(proposal.Candidates) == 0 {
+	if proposal.Candidates, proposal.Evidence = seriesOf(all).RepeatedBy(opts.Role); len(proposal.Candidates) == 0 {
 		return proposal, nil
 	}
 	settings, err := settings.LoadForAgents(ctx, repo, opts.Flags, opts.Note)

@@ -80,12 +80,12 @@ type Report struct {
 func (r Report) Working() config.Duration { return r.Elapsed - r.Waiting }
 
 // Causes spells out the reopenings, the most frequent first: "critic 2, checks 1".
-func (r Report) Causes() string { return spell(r.Reopenings) }
+func (r Report) Causes() string { return formatCounts(r.Reopenings) }
 
 // Flakes spells out the flaky checks in the same way.
-func (r Report) Flakes() string { return spell(r.FlakyChecks) }
+func (r Report) Flakes() string { return formatCounts(r.FlakyChecks) }
 
-func spell[K ~string](counts map[K]int) string {
+func formatCounts[K ~string](counts map[K]int) string {
 	names := slices.Sorted(maps.Keys(counts))
 	slices.SortStableFunc(names, func(a, b K) int { return counts[b] - counts[a] })
 	parts := immutable.Map(names, func(name K) string { return fmt.Sprintf("%s %d", name, counts[name]) })

@@ -195,21 +195,21 @@ func (r rate) over(reports Series) (float64, bool) {
 	return sum / float64(max(total, 1)), total > 0
 }
 
-// Exhibit is one rework, with the sprint that it happened in.
-type Exhibit struct {
+// SprintRework is one rework, with the sprint that it happened in.
+type SprintRework struct {
 	Sprint sprints.ID `json:"sprint"`
 	Rework
 }
 
-func (e Exhibit) String() string { return text.OneLine(fmt.Sprintf("%s: %s", e.Sprint, e.Rework)) }
+func (r SprintRework) String() string { return text.OneLine(fmt.Sprintf("%s: %s", r.Sprint, r.Rework)) }
 
-// Case returns the ways in which a role failed more than once, and the latest of those failures.
-func (s Series) Case(role roles.Role) (candidates []Candidate, evidence []Exhibit) {
+// RepeatedBy returns the ways in which a role failed more than once, and the latest of those failures.
+func (s Series) RepeatedBy(role roles.Role) (candidates []Candidate, evidence []SprintRework) {
 	candidates = slices.DeleteFunc(s.Candidates(), func(c Candidate) bool { return c.Role != role })
 	for _, report := range s {
 		for _, rework := range report.Reworks {
 			if slices.ContainsFunc(candidates, func(c Candidate) bool { return c.Role == rework.Role && c.Kind == rework.Kind }) {
-				evidence = append(evidence, Exhibit{report.Sprint, rework})
+				evidence = append(evidence, SprintRework{report.Sprint, rework})
 			}
 		}
 	}

@@ -192,11 +192,11 @@ type Tuning struct {
 }
 
 // NewTuning puts together the case for tuning a role's prompt.
-func NewTuning(role roles.Role, prompt string, candidates []stats.Candidate, evidence []stats.Exhibit) Tuning {
+func NewTuning(role roles.Role, prompt string, candidates []stats.Candidate, evidence []stats.SprintRework) Tuning {
 	return Tuning{
 		Role: Role(role), Prompt: prompt,
 		Candidates: immutable.Map(candidates, func(c stats.Candidate) Candidate { return Candidate{printed(c.String()), FailureKind(c.Kind)} }),
-		Evidence:   immutable.Map(evidence, stats.Exhibit.String),
+		Evidence:   immutable.Map(evidence, stats.SprintRework.String),
 	}
 }
 
