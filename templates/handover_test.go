@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -97,5 +98,26 @@ func TestWhatOneReviewerFoundReachesTheNext(t *testing.T) {
 	}
 	if text, err := set.Document(ReviewDocument, data.Page{Sprint: data.NewSprint(state)}); err != nil || !strings.Contains(text, open) {
 		t.Errorf("the review lacks %q (%v):\n%s", open, err, text)
+	}
+}
+
+// A user's copy of a part may be shared by calls with a sprint and without one.
+func TestAPromptWithoutASprintCanReadAllOfOne(t *testing.T) {
+	t.Parallel()
+	text := `{{.Sprint.Goal}} {{.Sprint.Cap}} {{len .Sprint.Stories}} {{len .MeasuredStories}} {{.Sprint.Pull ""}}`
+	for method := range reflect.TypeFor[data.Sprint]().Methods() {
+		if method.Type.NumIn() == 1 {
+			text += " {{.Sprint." + method.Name + "}}"
+		}
+	}
+	set, err := New(map[string]string{"prompts/master-planner.md": text})
+	if err != nil {
+		t.Fatal(err)
+	}
+	about := sprints.Params{Goal: "the goal"}
+	about.Config.Budget.USD = 7
+	prompt, err := set.Prompt(Standalone(about, roles.MasterPlanner, MasterPlan))
+	if want := "the goal $7.00 0 0 "; err != nil || !strings.HasPrefix(prompt, want) {
+		t.Errorf("want a prompt that starts with %q (%v):\n%s", want, err, prompt)
 	}
 }
