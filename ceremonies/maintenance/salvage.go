@@ -3,7 +3,6 @@ package maintenance
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -20,10 +19,11 @@ import (
 // that never landed, an agent's uncommitted files or stash, or what was on the
 // branch when it was restored.
 type SavedWork struct {
-	Ref    gitops.Ref
-	Commit gitops.Commit
-	// Branch is the name that Salvage gives it.
-	Branch string
+	Ref    gitops.Ref  `json:"ref"`
+	Commit gitops.Hash `json:"commit"`
+	// Branch is empty until Salvage has put the work on one.
+	Branch  string `json:"branch"`
+	Subject string `json:"subject"`
 }
 
 // Saved lists a sprint's saved work, leaving out what a later piece contains.
@@ -37,8 +37,7 @@ func Saved(ctx context.Context, repo *gitops.Repository, id sprints.ID) ([]Saved
 	if err != nil {
 		return nil, err
 	}
-	prefix := string(journal.SavedRef(id)) + "/"
-	refs, err := repo.Refs(ctx, prefix)
+	refs, err := repo.Refs(ctx, string(journal.SavedRef(id))+"/")
 	if err != nil {
 		return nil, err
 	}
@@ -55,16 +54,18 @@ func Saved(ctx context.Context, repo *gitops.Repository, id sprints.ID) ([]Saved
 				contained[commit.Hash] = true
 				continue
 			}
-			name := strings.ReplaceAll(strings.TrimPrefix(string(ref), prefix), "/", "-")
-			saved = append(saved, SavedWork{Ref: ref, Commit: commit, Branch: fmt.Sprintf("salvage-%s-%s", id, name)})
+			subject, _, _ := strings.Cut(commit.Message, "\n")
+			saved = append(saved, SavedWork{Ref: ref, Commit: commit.Hash, Subject: subject})
 		}
 	}
-	return slices.DeleteFunc(saved, func(work SavedWork) bool { return contained[work.Commit.Hash] }), nil
+	return slices.DeleteFunc(saved, func(work SavedWork) bool { return contained[work.Commit] }), nil
 }
 
-// Salvage puts saved work on its branch. A branch that exists is left as it is.
-func Salvage(ctx context.Context, repo *gitops.Repository, work SavedWork) error {
-	err := repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: gitops.BranchRef(work.Branch), New: work.Commit.Hash})
+// Salvage puts saved work on a branch of its own. A branch that exists is left as it is.
+func Salvage(ctx context.Context, repo *gitops.Repository, id sprints.ID, work *SavedWork) error {
+	name := strings.TrimPrefix(string(work.Ref), string(journal.SavedRef(id)))
+	work.Branch = "salvage-" + string(id) + strings.ReplaceAll(name, "/", "-")
+	err := repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: gitops.BranchRef(work.Branch), New: work.Commit})
 	if errors.Is(err, gitops.ErrRefMoved) {
 		return nil
 	}

@@ -143,14 +143,6 @@ func newCleanupStatus(a *app) *cobra.Command {
 	})
 }
 
-type savedReceipt struct {
-	Ref    gitops.Ref  `json:"ref"`
-	Commit gitops.Hash `json:"commit"`
-	// Branch is empty where the work was only listed.
-	Branch  string `json:"branch"`
-	Subject string `json:"subject"`
-}
-
 func newSalvage(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "salvage [sprint]",
@@ -170,20 +162,17 @@ was restored. Each piece is put on a branch of its own.`,
 		if len(saved) == 0 {
 			fmt.Fprintf(a.stdout, "%s has no saved work that is not on its branch.\n", id)
 		}
-		a.receipt.Saved = []savedReceipt{}
+		a.receipt.Saved = []maintenance.SavedWork{}
 		table := output.NewTable(a.stdout)
 		defer func() { _ = table.Flush() }()
 		for _, work := range saved {
-			piece := savedReceipt{Ref: work.Ref, Commit: work.Commit.Hash}
-			piece.Subject, _, _ = strings.Cut(work.Commit.Message, "\n")
 			if !*listOnly {
-				if err := maintenance.Salvage(ctx, repo, work); err != nil {
+				if err := maintenance.Salvage(ctx, repo, id, &work); err != nil {
 					return err
 				}
-				piece.Branch = work.Branch
 			}
-			a.receipt.Saved = append(a.receipt.Saved, piece)
-			fmt.Fprintf(table, "%s\t%s\t%s\n", cmp.Or(piece.Branch, string(piece.Ref)), piece.Commit.Short(), text.Clip(piece.Subject, 72))
+			a.receipt.Saved = append(a.receipt.Saved, work)
+			fmt.Fprintf(table, "%s\t%s\t%s\n", cmp.Or(work.Branch, string(work.Ref)), work.Commit.Short(), text.Clip(work.Subject, 72))
 		}
 		return nil
 	})

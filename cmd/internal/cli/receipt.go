@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/maintenance"
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -27,17 +28,17 @@ type receipt struct {
 	Message string `json:"message,omitempty"`
 	Result  string `json:"result,omitempty"`
 
-	Trust      *trustReceipt      `json:"trust,omitempty"`
-	Measured   *measureReceipt    `json:"measured,omitempty"`
-	Plan       *planReceipt       `json:"plan,omitempty"`
-	Estimate   *estimate.Estimate `json:"estimate,omitempty"`
-	Change     *sprints.Change    `json:"change,omitempty"`
-	Released   []backlog.StoryID  `json:"released,omitzero"`
-	Saved      []savedReceipt     `json:"saved,omitzero"`
-	Spec       *rebindReceipt     `json:"spec,omitempty"`
-	Sent       *sendReceipt       `json:"sent,omitempty"`
-	Messages   []sprints.Message  `json:"messages,omitzero"`
-	Reconciled *steer.Reconciled  `json:"reconciled,omitempty"`
+	Trust      *trustReceipt           `json:"trust,omitempty"`
+	Measured   *measureReceipt         `json:"measured,omitempty"`
+	Plan       *planReceipt            `json:"plan,omitempty"`
+	Estimate   *estimate.Estimate      `json:"estimate,omitempty"`
+	Change     *sprints.Change         `json:"change,omitempty"`
+	Released   []backlog.StoryID       `json:"released,omitzero"`
+	Saved      []maintenance.SavedWork `json:"saved,omitzero"`
+	Spec       *rebindReceipt          `json:"spec,omitempty"`
+	Sent       *sendReceipt            `json:"sent,omitempty"`
+	Messages   []sprints.Message       `json:"messages,omitzero"`
+	Reconciled *steer.Reconciled       `json:"reconciled,omitempty"`
 
 	// Sprint is the state that the command left, or that made it refuse.
 	Sprint *overview.Sprint `json:"sprint,omitempty"`
