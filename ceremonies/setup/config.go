@@ -22,6 +22,7 @@ import (
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // InitOptions say what InitConfig writes.
@@ -142,12 +143,21 @@ type Setting struct {
 	Origin string `json:"origin"`
 }
 
+// Route is the agent that would play a role.
+type Route struct {
+	Role   roles.Role `json:"role"`
+	Agent  string     `json:"agent"`
+	Model  string     `json:"model"`
+	Effort string     `json:"effort"`
+}
+
 // Effective is the configuration that a new sprint would record.
 type Effective struct {
-	Config   config.Config
-	Settings []Setting
+	Config   config.Config `json:"-"`
+	Settings []Setting     `json:"settings"`
+	Routes   []Route       `json:"routes"`
 	// Missing says what is neither set nor detected, each with its fix.
-	Missing []string
+	Missing []string `json:"lacks"`
 }
 
 // ShowConfig works out the configuration as Run does, and where each value comes from.
@@ -162,6 +172,7 @@ func ShowConfig(ctx context.Context, repo *gitops.Repository, flags config.Flags
 		return e, err
 	}
 	withFlags := config.Flatten(e.Config)
+	e.Missing = []string{}
 	for _, missing := range []error{settings.DetectAgent(&e.Config, repo.Root, nil), settings.DetectProject(&e.Config, settings.ProjectFiles(ctx, repo), nil)} {
 		if missing != nil {
 			e.Missing = append(e.Missing, missing.Error())
@@ -183,6 +194,10 @@ func ShowConfig(ctx context.Context, repo *gitops.Repository, flags config.Flags
 	}
 	if e.Config.Trust == "" {
 		e.Settings = append(e.Settings, Setting{"trust", phases.TrustL4, "default; L2 for init"})
+	}
+	for _, role := range roles.All() {
+		route := e.Config.RouteOf(role)
+		e.Routes = append(e.Routes, Route{role, route.Name, route.Agent.Model, route.Agent.Effort})
 	}
 	return e, nil
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/setup"
 	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -76,19 +75,6 @@ func (a *app) printWritten(files []setup.Written) error {
 	return nil
 }
 
-type configJSON struct {
-	Settings []setup.Setting `json:"settings"`
-	Routes   []routeJSON     `json:"routes"`
-	Missing  []string        `json:"lacks"`
-}
-
-type routeJSON struct {
-	Role   roles.Role `json:"role"`
-	Agent  string     `json:"agent"`
-	Model  string     `json:"model"`
-	Effort string     `json:"effort"`
-}
-
 func newConfigShow(a *app) *cobra.Command {
 	var flags config.Flags
 	cmd := &cobra.Command{
@@ -104,15 +90,10 @@ func newConfigShow(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if !a.asJSON {
-			return a.printConfig(effective)
+		if a.asJSON {
+			return a.printJSON(effective)
 		}
-		shown := configJSON{Settings: effective.Settings, Missing: immutable.OrEmpty(effective.Missing)}
-		for _, role := range roles.All() {
-			route := effective.Config.RouteOf(role)
-			shown.Routes = append(shown.Routes, routeJSON{role, route.Name, route.Agent.Model, route.Agent.Effort})
-		}
-		return a.printJSON(shown)
+		return a.printConfig(effective)
 	})
 }
 
