@@ -63,7 +63,7 @@ func InitConfig(ctx context.Context, repo *gitops.Repository, opts InitOptions) 
 	if err := config.Validate(config.Settings{Config: under}.WithFlags(config.Flags{Agent: opts.Agent}).Config); err != nil {
 		return nil, err
 	}
-	found := detected{Config: config.Config{Agent: opts.Agent}, Installed: agents.Installed(), UserAgent: under.Agent}
+	found := detected{Agent: opts.Agent, Installed: agents.Installed(), UserAgent: under.Agent}
 	if opts.Agent == "" && under.Agent == "" && len(found.Installed) == 1 {
 		found.Agent = string(found.Installed[0])
 	}
@@ -73,10 +73,8 @@ func InitConfig(ctx context.Context, repo *gitops.Repository, opts InitOptions) 
 	if repo != nil {
 		configPath = filepath.Join(repo.Root, config.Path)
 		claudeDir = filepath.Join(repo.Root, ".claude")
-		project, _ := detect.Find(settings.ProjectFiles(ctx, repo))
-		found.ForProject, found.Project = true, project.Name
-		found.Checks, found.Tests = project.Checks, project.Tests
-		found.Workspace = config.Workspace{Setup: project.Setup, Keep: project.Keep}
+		found.ForProject = true
+		found.Project, _ = detect.Find(settings.ProjectFiles(ctx, repo))
 	}
 	text, err := starterConfig(found)
 	if err != nil {
@@ -108,26 +106,22 @@ func writeNew(path, text string) (Written, error) {
 	return Written{Path: path}, nil
 }
 
-// detected are what was detected.
+// detected is what config.yaml.tmpl reads.
 type detected struct {
-	config.Config
-	Installed []config.CLI
-	// UserAgent is the agent that the user-wide file chooses.
-	UserAgent string
-	// ForProject is false for the user-wide file. Project names its kind, if that is known.
+	// Project is empty for the user-wide file, and where its kind is not known.
+	detect.Project
 	ForProject bool
-	Project    string
+	// Agent is the one to write, and UserAgent the one that the user-wide file chooses.
+	Agent, UserAgent string
+	Installed        []config.CLI
 }
 
 // starterConfig returns a commented configuration that sets only what was found.
 func starterConfig(found detected) (string, error) {
 	// Go's escapes are all YAML's too.
-	parsed, err := template.New("config").Funcs(template.FuncMap{"quote": strconv.Quote, "list": yamlList}).Parse(configText)
-	if err != nil {
-		return "", err
-	}
+	funcs := template.FuncMap{"quote": strconv.Quote, "list": yamlList}
 	var text strings.Builder
-	err = parsed.Execute(&text, found)
+	err := template.Must(template.New("config").Funcs(funcs).Parse(configText)).Execute(&text, found)
 	return text.String(), err
 }
 
