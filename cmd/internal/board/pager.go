@@ -173,7 +173,7 @@ func (m *model) transcriptPager() *pager {
 
 // diffPager reads once: a diff that moved under the reader would be no use.
 func (m *model) diffPager() *pager {
-	lane, done := m.current(), false
+	state, lane, done := m.sprint.State, m.current(), false
 	return &pager{
 		title: m.title("diff", lane.ID), ifEmpty: "Nothing is committed yet.",
 		read: func() ([]view.Line, bool, error) {
@@ -181,7 +181,7 @@ func (m *model) diffPager() *pager {
 				return nil, false, nil
 			}
 			done = true
-			lines, err := m.Source.Diff(m.ctx, lane.ID)
+			lines, err := m.Source.Diff(m.ctx, state, lane.ID)
 			return lines, true, err
 		},
 	}

@@ -27,7 +27,6 @@ type Source struct {
 
 	mu       sync.Mutex
 	feed     *inspect.Feed
-	summary  overview.Summary
 	redact   func(string) string
 	calls    []calls.Call
 	progress Progress
@@ -40,7 +39,7 @@ type Source struct {
 func Open(ctx context.Context, repo *gitops.Repository, id sprints.ID) (_ *Source, err error) {
 	s := &Source{repo: repo, commands: CommandsFor(ctx, repo, id)}
 	s.feed = inspect.Follow(repo, id, s.take)
-	if s.summary, err = s.feed.Refresh(ctx); err != nil {
+	if _, err := s.feed.Refresh(ctx); err != nil {
 		return nil, err
 	}
 	s.redact, err = s.feed.Redactor(ctx)
@@ -66,7 +65,6 @@ func (s *Source) Refresh(ctx context.Context) (Sprint, error) {
 	if err != nil {
 		return Sprint{}, err
 	}
-	s.summary = summary
 	if s.spans == nil {
 		s.spans = stats.Timeline(summary.State)
 	}
@@ -110,10 +108,7 @@ func (s *Source) Log() []LogLine {
 const maxPatch = 1 << 20
 
 // Diff returns a story's work, or with no story all that has landed.
-func (s *Source) Diff(ctx context.Context, story backlog.StoryID) ([]Line, error) {
-	s.mu.Lock()
-	state := s.summary.State
-	s.mu.Unlock()
+func (s *Source) Diff(ctx context.Context, state sprints.State, story backlog.StoryID) ([]Line, error) {
 	changes, err := inspect.Diff(ctx, s.repo, state, inspect.DiffOptions{Story: story, Limit: maxPatch})
 	return DiffLines(changes), err
 }
