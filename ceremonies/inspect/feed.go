@@ -3,9 +3,7 @@ package inspect
 import (
 	"context"
 	"encoding/json"
-	"slices"
 
-	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
@@ -57,24 +55,16 @@ func (f *Feed) CallDir(id calls.ID) string {
 	return journal.CallDir(f.repo, f.journal.ID(), id)
 }
 
-// Progress is what a fleet's last heartbeat said of a running call.
-type Progress struct {
-	// Worker is empty for a call on this machine, and for one that no worker has taken.
-	Worker string
-	Spend  calls.Spend
-	Latest transcript.Entry
-}
-
-// Progress reports on one of the state's running calls.
-func (f *Feed) Progress(id calls.ID) Progress {
+// Progress returns what a fleet's last heartbeat said of a running call, and what that has cost.
+// It has no Worker for a call on this machine, or for one that no worker has taken.
+func (f *Feed) Progress(id calls.ID) (heartbeat job.Progress, spend calls.Spend) {
 	state, heartbeat := f.journal.State(), job.ReadProgress(f.CallDir(id))
-	progress := Progress{Worker: heartbeat.Worker, Latest: heartbeat.Latest}
-	if at := slices.IndexFunc(state.Calls.Running, func(call calls.Call) bool { return call.ID == id }); at >= 0 {
+	if call, running := state.Calls.Find(id); running {
 		for _, usage := range heartbeat.Spent {
-			progress.Spend = progress.Spend.Add(calls.Reply{Usage: state.Calls.Running[at].Priced(state.Config.Prices, usage)})
+			spend = spend.Add(calls.Reply{Usage: call.Priced(state.Config.Prices, usage)})
 		}
 	}
-	return progress
+	return heartbeat, spend
 }
 
 // Redactor returns what takes the sprint's secrets out of a text. Whoever shows

@@ -80,8 +80,8 @@ func (s *Source) Refresh(ctx context.Context) (Sprint, error) {
 
 // watch adds what a running call's directory shows.
 func (s *Source) watch(agent *Agent) {
-	progress := s.feed.Progress(agent.ID)
-	agent.Worker, agent.Spend = templates.Line(progress.Worker), progress.Spend
+	progress, spend := s.feed.Progress(agent.ID)
+	agent.Worker, agent.Spend = templates.Line(progress.Worker), spend
 	if progress.Worker == "" {
 		progress.Latest, _ = agents.Transcript(s.feed.CallDir(agent.ID)).Latest()
 	}
