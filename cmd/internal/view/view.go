@@ -149,19 +149,17 @@ func Show(s overview.Sprint, commands Commands) Sprint {
 }
 
 func show(s overview.Sprint, spans []stats.Span, commands Commands) Sprint {
-	var since time.Duration
-	if s.Status == sprints.StatusRunning {
-		since = max(time.Since(s.State.Updated), 0)
-	}
-	t := newTimeline(s.State, spans, since)
-	sprint := Sprint{Sprint: s, Worked: t.worked, Breaks: t.breaks, Own: ownLane(s, t.spans[""]), Waits: waitsOf(s, commands)}
+	sprint := Sprint{Sprint: s, Waits: waitsOf(s, commands)}
+	byStory := sprint.onClock(spans)
+	sprint.Own = ownLane(s, byStory[""])
 	for _, story := range s.Stories {
-		sprint.Lanes = append(sprint.Lanes, laneOf(s, story, t.spans[story.ID]))
+		sprint.Lanes = append(sprint.Lanes, laneOf(s, story, byStory[story.ID]))
 	}
 	return sprint
 }
 
 func laneOf(s overview.Sprint, story overview.Story, spans []Span) Lane {
+	markRejections(spans, story.Source)
 	lane := Lane{Story: story, Status: Waiting, Worked: workIn(spans), Agents: agentsOn(s, story.ID), Spans: spans}
 	switch {
 	case story.Step == pipeline.StepLanded:
@@ -226,46 +224,40 @@ func waitsOf(s overview.Sprint, commands Commands) []Wait {
 	return waits
 }
 
-// timeline is a state's spans on the sprint's own clock.
-type timeline struct {
-	worked time.Duration
-	breaks []Break
-	// spans holds each story's, and under "" the sprint's.
-	spans map[backlog.StoryID][]Span
-}
-
-// newTimeline lets the spans that are open run on for so long after the latest event.
-func newTimeline(state sprints.State, spans []stats.Span, since time.Duration) timeline {
-	driven := immutable.Filter(spans, func(s stats.Span) bool { return s.Story == "" && !s.Waiting })
+// onClock puts a state's spans on the sprint's own clock, and sets Worked and Breaks. The spans
+// that are open run on while the sprint does. It returns each story's, and under "" the sprint's.
+func (s *Sprint) onClock(spans []stats.Span) map[backlog.StoryID][]Span {
+	var since time.Duration
+	if s.Status == sprints.StatusRunning {
+		since = max(time.Since(s.State.Updated), 0)
+	}
+	driven := immutable.Filter(spans, func(span stats.Span) bool { return span.Story == "" && !span.Waiting })
 	clock := func(at time.Time) (worked time.Duration) {
-		for _, s := range driven {
-			worked += max(min(at.Sub(s.Began), time.Duration(s.Length())), 0)
+		for _, span := range driven {
+			worked += max(min(at.Sub(span.Began), time.Duration(span.Length())), 0)
 		}
 		return worked
 	}
-	t := timeline{spans: map[backlog.StoryID][]Span{}}
 	for i := 1; i < len(driven); i++ {
 		if pause := driven[i].Began.Sub(driven[i-1].Ended); pause > 0 {
-			t.breaks = append(t.breaks, Break{At: clock(driven[i].Began), For: pause})
+			s.Breaks = append(s.Breaks, Break{At: clock(driven[i].Began), For: pause})
 		}
 	}
-	for _, s := range spans {
-		span := Span{Name: string(s.Step) + string(s.Ceremony), Round: s.Round, Start: clock(s.Began), End: clock(s.Ended)}
-		if s.Open {
+	byStory := map[backlog.StoryID][]Span{}
+	for _, from := range spans {
+		span := Span{Name: string(from.Step) + string(from.Ceremony), Round: from.Round, Start: clock(from.Began), End: clock(from.Ended)}
+		if from.Open {
 			span.End += since
 		}
-		t.worked = max(t.worked, span.End)
-		if s.Waiting && (s.Story == "" || span.Start == span.End && !s.SentBack) {
+		s.Worked = max(s.Worked, span.End)
+		if from.Waiting && (from.Story == "" || span.Start == span.End && !from.SentBack) {
 			continue
-		} else if s.Waiting {
+		} else if from.Waiting {
 			span.Name = Blocked
 		}
-		t.spans[s.Story] = append(t.spans[s.Story], span)
+		byStory[from.Story] = append(byStory[from.Story], span)
 	}
-	for _, story := range state.Stories {
-		markRejections(t.spans[story.ID], story)
-	}
-	return t
+	return byStory
 }
 
 // markRejections puts each round's rejection on the last span in which it was worked on.
