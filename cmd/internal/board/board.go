@@ -31,8 +31,6 @@ type Options struct {
 type Steering struct {
 	Answer         func(sprints.Answered) error
 	Approve, Pause func() error
-	// Resume is the command that drives the sprint on.
-	Resume string
 }
 
 // Exit is why a board closed.

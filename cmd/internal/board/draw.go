@@ -116,7 +116,7 @@ func (m *model) waits() []string {
 	if len(all) == 0 && (m.sprint.Driven || m.sprint.Finished) {
 		return nil
 	} else if len(all) == 0 {
-		return []string{rule(yellow.Bold(true).Render("Nothing drives it"), m.width), "To carry on: " + oneLine(m.Steer.Resume)}
+		return []string{rule(yellow.Bold(true).Render("Nothing drives it"), m.width), "To carry on: " + oneLine(m.sprint.Commands.Resume())}
 	}
 	title := "Needs you"
 	if len(all) > most {

@@ -81,7 +81,7 @@ func (m *model) pauseForm() *form {
 		return nil
 	}
 	return &form{
-		scroller: scroller{lines: view.Lines(view.Plain, "", "The running jobs finish, and nothing new starts.\nTo carry on later: "+m.Steer.Resume)},
+		scroller: scroller{lines: view.Lines(view.Plain, "", "The running jobs finish, and nothing new starts.\nTo carry on later: "+m.sprint.Commands.Resume())},
 		title:    m.title("pause", ""), choices: []hint{{"pause", "nothing is lost"}}, applies: pausable,
 		submit: func(int, string) recorded { return recorded{"Paused: the running jobs finish.", m.Steer.Pause()} },
 	}

@@ -105,7 +105,6 @@ func runBoard(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts 
 		Answer:  func(answer sprints.Answered) error { return recorded(steer.Answer(ctx, repo, id, answer)) },
 		Pause:   func() error { return recorded(steer.Pause(ctx, repo, id, "")) },
 		Approve: func() error { return recorded(steer.Approve(ctx, repo, id, "")) },
-		Resume:  view.CommandsFor(ctx, repo, id).Resume(),
 	}
 	return board.Run(ctx, opts)
 }

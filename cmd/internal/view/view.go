@@ -23,7 +23,8 @@ import (
 // stands still while nothing drives it.
 type Sprint struct {
 	overview.Sprint
-	Worked time.Duration
+	Commands Commands
+	Worked   time.Duration
 	// Breaks are where the clock stood still.
 	Breaks []Break
 	// Own is the lane of the sprint-wide roles, and its spans are the ceremonies.
@@ -149,7 +150,7 @@ func Show(s overview.Sprint, commands Commands) Sprint {
 }
 
 func show(s overview.Sprint, spans []stats.Span, commands Commands) Sprint {
-	sprint := Sprint{Sprint: s, Waits: waitsOf(s, commands)}
+	sprint := Sprint{Sprint: s, Commands: commands, Waits: waitsOf(s, commands)}
 	byStory := sprint.onClock(spans)
 	sprint.Own = ownLane(s, byStory[""])
 	for _, story := range s.Stories {
