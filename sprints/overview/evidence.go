@@ -94,8 +94,8 @@ func (s Sprint) Evidence(limit int) Evidence {
 		Audits: latest(state.Audits, limit), Merges: latest(state.History, limit), Incidents: latest(s.Notices, limit),
 		Decisions: latest(manifest.Decisions(state), limit), Events: latest(events, limit),
 	}
-	if halt := state.Stops.Halt(); halt != nil {
-		e.Stops = append(e.Stops, *halt)
+	if s.Halt != nil {
+		e.Stops = append(e.Stops, *s.Halt)
 	}
 	for _, story := range s.Stories {
 		e.Lanes = append(e.Lanes, story.evidence(state.Audit(), limit))

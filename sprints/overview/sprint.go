@@ -111,6 +111,8 @@ type Sprint struct {
 	Changes []sprints.Change `json:"changes"`
 	Notices []string         `json:"notices"`
 
+	// Halt is the stop that lets nothing new start, or nil.
+	Halt *sprints.Stop `json:"-"`
 	// Pulls are the sprint's own pull request, and then those of its stories.
 	Pulls []Pull `json:"-"`
 
@@ -172,13 +174,13 @@ func Of(s sprints.State, driven bool, now time.Time) Sprint {
 		BudgetUSD: s.Config.Budget.USD, UnpricedTokens: s.Calls.Spent().Tokens,
 		Stories: []Story{}, Features: Features(s), Gates: immutable.OrEmpty(s.Gates().Readings()), Iterations: s.Stories.Iterations(),
 		Stops: []sprints.Stop{}, Running: []Call{}, RateLimits: map[string]time.Time{}, Outages: immutable.OrEmpty(s.Outages(now)),
-		Changes: immutable.OrEmpty(s.Changes), Notices: immutable.OrEmpty(s.Notices), Pulls: pulls(s),
+		Changes: immutable.OrEmpty(s.Changes), Notices: immutable.OrEmpty(s.Notices), Halt: s.Stops.Halt(), Pulls: pulls(s),
 	}
 	if s.Binding.Revision != "" {
 		sprint.Spec = &Spec{Path: s.Binding.Path, Revision: s.Binding.Revision}
 	}
-	if halt := s.Stops.Halt(); halt != nil {
-		sprint.Stops = append(sprint.Stops, *halt)
+	if sprint.Halt != nil {
+		sprint.Stops = append(sprint.Stops, *sprint.Halt)
 	}
 	if !s.Finished() {
 		sprint.Stops = append(sprint.Stops, s.Questions()...)

@@ -175,7 +175,7 @@ func answerable(wait view.Wait) bool { return !wait.Halts() && len(wait.Choices(
 func approvable(wait view.Wait) bool { return wait.Cause == sprints.CauseApproval }
 
 func pausable(s view.Sprint) bool {
-	return s.Status == sprints.StatusRunning && s.State.Stops.Halt() == nil
+	return s.Status == sprints.StatusRunning && s.Halt == nil
 }
 
 // The colours are the terminal's own sixteen. They suit its theme, light or

@@ -133,7 +133,7 @@ func printDropped(w io.Writer, state sprints.State) {
 // printResumeHint names the command that carries on, unless a running driver will act on what was recorded.
 func (a *app) printResumeHint(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 	sprint, err := inspect.Status(ctx, repo, id)
-	if err == nil && (!sprint.Driven || sprint.State.Stops.Halt() != nil) {
+	if err == nil && (!sprint.Driven || sprint.Halt != nil) {
 		fmt.Fprintf(a.stdout, "To carry on: %s\n", view.CommandsFor(ctx, repo, id).Resume())
 	}
 	return err

@@ -32,7 +32,7 @@ func Status(w io.Writer, s overview.Sprint, c view.Commands) {
 	}
 	printFacts(w, s)
 	printStories(w, s.Stories)
-	if state.Stops.Halt() == nil || state.Stops.Halt().Cause != sprints.CauseApproval {
+	if s.Halt == nil || s.Halt.Cause != sprints.CauseApproval {
 		Readings(w, state.Gates().Notable())
 	}
 
@@ -76,8 +76,8 @@ func printFacts(w io.Writer, s overview.Sprint) {
 	for _, wait := range s.Outages {
 		fmt.Fprintf(table, "Waiting:\t%s\n", view.Outage(wait))
 	}
-	if s.Driven && s.State.Stops.Halt() != nil {
-		fmt.Fprintf(table, "Stopping:\t%s; the running jobs finish first\n", s.State.Stops.Halt().Cause)
+	if s.Driven && s.Halt != nil {
+		fmt.Fprintf(table, "Stopping:\t%s; the running jobs finish first\n", s.Halt.Cause)
 	}
 	if spec := s.Spec; spec != nil {
 		fmt.Fprintf(table, "Spec:\t%s at %s\n", spec.Path, spec.Revision)

@@ -133,7 +133,7 @@ func (s Sprint) DisplayStatus() (word string, class Status) {
 		return string(status), Landed
 	case status == sprints.StatusAborted:
 		return string(status), Dropped
-	case status == sprints.StatusRunning && s.State.Stops.Halt() != nil:
+	case status == sprints.StatusRunning && s.Halt != nil:
 		return "stopping", Asking
 	case status == sprints.StatusRunning:
 		return string(status), Working
