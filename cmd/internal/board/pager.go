@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
@@ -41,11 +42,7 @@ func (s *scroller) window(width, height int) []string {
 	if end := max(len(s.rows)-s.height, 0); s.follows || s.top > end {
 		s.top = end
 	}
-	var shown []string
-	for _, row := range s.rows[s.top:min(s.top+s.height, len(s.rows))] {
-		shown = append(shown, Paint(row))
-	}
-	return shown
+	return immutable.Map(s.rows[s.top:min(s.top+s.height, len(s.rows))], Paint)
 }
 
 // place says which rows are shown, unless all are.

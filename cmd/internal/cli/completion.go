@@ -16,6 +16,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/masterplan"
 	"github.com/scrum-cli/scrum/ceremonies/setup"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
@@ -233,9 +234,5 @@ func described(value, description string) string {
 }
 
 func toStrings[T ~string](values ...T) []string {
-	all := make([]string, len(values))
-	for i, value := range values {
-		all[i] = string(value)
-	}
-	return all
+	return immutable.Map(values, func(value T) string { return string(value) })
 }

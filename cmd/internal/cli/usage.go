@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/templates"
@@ -81,10 +82,7 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 
 // parent gives cmd subcommands. By itself it shows its help.
 func parent(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
-	var names []string
-	for _, sub := range subcommands {
-		names = append(names, sub.Name())
-	}
+	names := immutable.Map(subcommands, (*cobra.Command).Name)
 	last := len(names) - 1
 	cmd.Args = argCount(0, 0, fmt.Sprintf("unknown subcommand: use %s or %s", strings.Join(names[:last], ", "), names[last]))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }

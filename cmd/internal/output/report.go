@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/lessons"
 	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -18,11 +20,8 @@ func Report(w io.Writer, r stats.Report) {
 	printFigures(w, r)
 	printCosts(w, r)
 
-	lessons := stats.Section{Title: "Lessons"}
-	for _, lesson := range r.Lessons {
-		lessons.Items = append(lessons.Items, lesson.String())
-	}
-	for _, section := range append(r.Findings(), lessons) {
+	learned := stats.Section{Title: "Lessons", Items: immutable.Map(r.Lessons, lessons.Lesson.String)}
+	for _, section := range append(r.Findings(), learned) {
 		if len(section.Items) > 0 {
 			fmt.Fprintf(w, "\n%s\n", section.Title)
 		}

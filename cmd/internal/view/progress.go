@@ -322,22 +322,19 @@ func Move(move sprints.PhaseMoved) string {
 }
 
 func describePull(fact sprints.Fact, state sprints.State) (backlog.StoryID, string) {
-	var lines []string
 	switch f := fact.(type) {
 	case sprints.PullOpened:
 		return f.Story, "pull request: " + f.URL
 	case sprints.PullPushed:
 		return f.Story, fmt.Sprintf("#%d is at %s", state.Pull(f.Story).Number, f.Head.Short())
 	case sprints.FeedbackSeen:
+		var lines []string
 		for _, item := range f.Items {
 			lines = append(lines, fmt.Sprintf("%s, a %s from %s: %s", item.ID, item.Kind, templates.Line(item.From), text.Clip(item.Text, 80)))
 		}
 		return f.Story, strings.Join(lines, "\n")
 	case sprints.FeedbackTriaged:
-		for _, triage := range f.Items {
-			lines = append(lines, describeTriage(triage))
-		}
-		return f.Story, strings.Join(lines, "\n")
+		return f.Story, strings.Join(immutable.Map(f.Items, describeTriage), "\n")
 	case sprints.FeedbackSettled:
 		return f.Story, f.Item + " is resolved"
 	case sprints.PullCleared:

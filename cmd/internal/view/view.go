@@ -205,11 +205,7 @@ func agentsOn(s overview.Sprint, story backlog.StoryID) []Agent {
 	if s.Finished {
 		return nil
 	}
-	var agents []Agent
-	for _, call := range s.RunningOn(story) {
-		agents = append(agents, Agent{Call: call})
-	}
-	return agents
+	return immutable.Map(s.RunningOn(story), func(call overview.Call) Agent { return Agent{Call: call} })
 }
 
 func waitsOf(s overview.Sprint, commands Commands) []Wait {
