@@ -33,9 +33,7 @@ func (a *app) invalid(cause, message string) error {
 		return sprints.Refusal(message)
 	}
 	fmt.Fprintf(a.stderr, "scrum: %s\n", message)
-	return cmp.Or(a.printJSON(struct {
-		Error string `json:"error"`
-	}{cause}), errReported)
+	return cmp.Or(a.printJSON(map[string]string{"error": cause}), errReported)
 }
 
 func newValidateBacklog(a *app) *cobra.Command {

@@ -120,13 +120,10 @@ func (a *app) serve(ctx context.Context, repo *gitops.Repository, id sprints.ID,
 		return fmt.Errorf("%w: choose another --port, or give none", err)
 	}
 	defer listener.Close()
-	address := struct {
-		URL string `json:"url"`
-	}{listener.URL()}
 	if a.asJSON {
-		err = a.printJSONLine(address)
+		err = a.printJSONLine(map[string]string{"url": listener.URL()})
 	} else {
-		_, err = fmt.Fprintln(a.stdout, address.URL)
+		_, err = fmt.Fprintln(a.stdout, listener.URL())
 	}
 	if err != nil {
 		return err
