@@ -193,6 +193,7 @@ one budget. If a sprint stops, resolve that and run this again.`,
 			}
 			return state, err
 		}
-		return a.driveWith(ctx, repo, driveOptions{drive: run, project: project})
+		state, err := run()
+		return a.finish(ctx, repo, outcome{state, err}, driveOptions{drive: run, project: project})
 	})
 }

@@ -102,7 +102,8 @@ five times at most. Running this approves the move to iterate, and no other.`,
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		opts.Watcher = a.watcher()
 		iterate := func() (sprints.State, error) { return advance.Iterate(ctx, repo, id, opts) }
-		return a.driveWith(ctx, repo, driveOptions{drive: iterate, onSuccess: printMatch})
+		state, err := iterate()
+		return a.finish(ctx, repo, outcome{state, err}, driveOptions{drive: iterate, onSuccess: printMatch})
 	})
 }
 

@@ -34,12 +34,6 @@ type driveOptions struct {
 	project sprints.ID
 }
 
-// driveWith drives as asked, and reports how that ended.
-func (a *app) driveWith(ctx context.Context, repo *gitops.Repository, asked driveOptions) error {
-	state, err := asked.drive()
-	return a.finish(ctx, repo, outcome{state, err}, asked)
-}
-
 // askAboutStop asks the user about a stop at the terminal, and reports whether they resolved it.
 func (a *app) askAboutStop(ctx context.Context, repo *gitops.Repository, state sprints.State, stop sprints.Stop) bool {
 	if stop.Cause == sprints.CauseApproval {
