@@ -27,13 +27,7 @@ import (
 // panelRoles stands for the five voters in --role.
 const panelRoles = "panel"
 
-type logsFlags struct {
-	role         string
-	follow, full bool
-}
-
 func newLogs(a *app) *cobra.Command {
-	var flags logsFlags
 	cmd := &cobra.Command{
 		Use:   "logs [sprint] [story]",
 		Short: "Show what the agents said and did",
@@ -42,13 +36,13 @@ redacted. --follow waits for more until the sprint is closed or aborted.`,
 		Example: `  scrum logs US-2 -f
   scrum logs --role sprint-auditor --full`,
 	}
-	cmd.Flags().StringVar(&flags.role, "role", "", "show only this `role`, or with \"panel\" the five voters")
+	role := cmd.Flags().String("role", "", "show only this `role`, or with \"panel\" the five voters")
 	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(append(toStrings(roles.All()...), panelRoles), cobra.ShellCompDirectiveNoFileComp))
-	cmd.Flags().BoolVarP(&flags.follow, "follow", "f", false, "wait for more")
-	cmd.Flags().BoolVar(&flags.full, "full", false, "do not shorten the input and output of tools")
+	follow := cmd.Flags().BoolP("follow", "f", false, "wait for more")
+	full := cmd.Flags().Bool("full", false, "do not shorten the input and output of tools")
 	cmd.Flags().Bool("json", false, "print a JSON object a line, with nothing shortened")
 	return a.onStory(cmd, func(ctx context.Context, repo *gitops.Repository, state sprints.State, story backlog.StoryID) error {
-		roles, err := rolesNamed(flags.role)
+		roles, err := rolesNamed(*role)
 		if err != nil {
 			return err
 		}
@@ -56,9 +50,10 @@ redacted. --follow waits for more until the sprint is closed or aborted.`,
 		if err != nil {
 			return err
 		}
-		return a.logs(ctx, source, flags, func(assignee calls.Assignee) bool {
+		tail := source.Tail(func(assignee calls.Assignee) bool {
 			return (story == "" || assignee.Story == story) && slices.Contains(roles, assignee.Role)
 		})
+		return a.logs(ctx, source, tail, *follow, *full)
 	})
 }
 
@@ -74,8 +69,7 @@ func rolesNamed(name string) ([]roles.Role, error) {
 	return nil, fmt.Errorf("unknown role %q: choose %s or %s", templates.Line(name), text.List(roles.All()), panelRoles)
 }
 
-func (a *app) logs(ctx context.Context, source *view.Source, flags logsFlags, wanted func(calls.Assignee) bool) error {
-	tail := source.Tail(wanted)
+func (a *app) logs(ctx context.Context, source *view.Source, tail *view.Tail, follow, full bool) error {
 	var last calls.ID
 	err := poll(ctx, func() (bool, error) {
 		sprint, err := source.Refresh(ctx)
@@ -83,24 +77,24 @@ func (a *app) logs(ctx context.Context, source *view.Source, flags logsFlags, wa
 			return true, err
 		}
 		err = tail.Next(func(passage view.Passage) error {
-			err := a.printPassage(passage, last, flags)
+			err := a.printPassage(passage, last, full)
 			last = passage.Call.ID
 			return err
 		})
-		return !flags.follow || hasEnded(sprint.Summary), err
+		return !follow || hasEnded(sprint.Summary), err
 	})
-	if err == nil && last == "" && !flags.follow {
+	if err == nil && last == "" && !follow {
 		fmt.Fprintln(a.stderr, "No such call has been made.")
 	}
 	return err
 }
 
 // printPassage names the call whenever it is not the last one printed, as tail does with files.
-func (a *app) printPassage(passage view.Passage, last calls.ID, flags logsFlags) error {
+func (a *app) printPassage(passage view.Passage, last calls.ID, full bool) error {
 	if a.asJSON {
 		return a.printEntries(passage)
 	}
-	lines := passage.Lines(flags.full)
+	lines := passage.Lines(full)
 	if last != passage.Call.ID {
 		lines = slices.Insert(lines, 0, passage.Heading())
 	}
