@@ -225,20 +225,18 @@ func clip(text string, width int) string {
 // left and right fit a text to exactly so many columns.
 func left(text string, width int) string {
 	text = clip(text, width)
-	return text + gap(width-lipgloss.Width(text))
+	return text + repeat(" ", width-lipgloss.Width(text))
 }
 
 func right(text string, width int) string {
 	text = clip(text, width)
-	return gap(width-lipgloss.Width(text)) + text
+	return repeat(" ", width-lipgloss.Width(text)) + text
 }
 
 // justify puts two texts at the ends of a line, and shortens the first.
 func justify(first, last string, width int) string {
 	return left(first, width-lipgloss.Width(last)-2) + "  " + last
 }
-
-func gap(width int) string { return repeat(" ", width) }
 
 func repeat(glyph string, n int) string { return strings.Repeat(glyph, max(n, 0)) }
 

@@ -64,7 +64,8 @@ func (c Commands) NextSteps(state sprints.State, stop sprints.Stop) []NextStep {
 	case stop.AtGate():
 		return c.stepsPastGate(state)
 	case stop.Cause == sprints.CauseDescope && state.Project == "":
-		return append(c.answersTo(stop), NextStep{fmt.Sprintf("scrum master-plan %s --from %s", projectFor(state.ID), state.ID), "or plan the whole goal as several sprints"})
+		command := fmt.Sprintf("scrum master-plan roadmap-%s --from %s", state.ID.Short(), state.ID)
+		return append(c.answersTo(stop), NextStep{command, "or plan the whole goal as several sprints"})
 	case !stop.Halts():
 		return c.answersTo(stop)
 	}
@@ -107,9 +108,6 @@ func (c Commands) NextSteps(state sprints.State, stop sprints.Stop) []NextStep {
 	}
 	return []NextStep{{c.Resume(), "carry on"}}
 }
-
-// projectFor suggests the id of a master plan for a sprint's goal.
-func projectFor(id sprints.ID) string { return "roadmap-" + id.Short() }
 
 func (c Commands) stepsPastGate(state sprints.State) []NextStep {
 	var steps []NextStep
