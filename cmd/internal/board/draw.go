@@ -146,8 +146,8 @@ func (m *model) recent(room int) []string {
 	return lines
 }
 
-func logText(h view.LogLine) string {
-	return fmt.Sprintf("%-6s %s", oneLine(string(cmp.Or(h.Story, "sprint"))), oneLine(h.Text))
+func logText(line view.LogLine) string {
+	return fmt.Sprintf("%-6s %s", oneLine(string(cmp.Or(line.Story, "sprint"))), oneLine(line.Text))
 }
 
 func (m *model) footer() string {

@@ -169,7 +169,7 @@ type screen struct {
 	mu       sync.Mutex
 	up       *showing
 	buffered bytes.Buffer
-	// reserved and declined keep the board hidden: during questions, and permanently.
+	// reserved and disabled keep the board hidden: during questions, and permanently.
 	reserved int
 	disabled bool
 }

@@ -43,8 +43,8 @@ func (a *app) askAboutStop(ctx context.Context, repo *gitops.Repository, state s
 }
 
 // requested reports whether the user asked for this stop.
-func (i driveOptions) requested(stop sprints.Stop) bool {
-	return i.once && stop.Cause == sprints.CausePullWaiting || i.dryRun && stop.Cause == sprints.CausePaused
+func (o driveOptions) requested(stop sprints.Stop) bool {
+	return o.once && stop.Cause == sprints.CausePullWaiting || o.dryRun && stop.Cause == sprints.CausePaused
 }
 
 // finish tells the user how a sprint ended, and sets the result for the last line. At a

@@ -114,7 +114,7 @@ func (g *GitHub) Conversation() string {
 		if post.Body == "" || post.ReplyTo != 0 {
 			continue
 		}
-		fmt.Fprintf(&text, "  %s%s: %s\n", post.Author, setting(post), post.Body)
+		fmt.Fprintf(&text, "  %s%s: %s\n", post.Author, describePost(post), post.Body)
 		for _, reply := range posts {
 			if _, said, _ := strings.Cut(reply.Body, "-->"); reply.ReplyTo == post.ID {
 				fmt.Fprintf(&text, "      scrum: %s\n", strings.TrimSpace(said))
@@ -124,7 +124,7 @@ func (g *GitHub) Conversation() string {
 	return text.String()
 }
 
-func setting(post fakehub.Post) string {
+func describePost(post fakehub.Post) string {
 	switch {
 	case post.State == github.ReviewApproved:
 		return " approves"

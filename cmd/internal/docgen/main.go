@@ -26,11 +26,11 @@ import (
 
 func main() {
 	if len(os.Args) != 2 {
-		fmt.Fprintln(os.Stderr, "usage: manual DIR")
+		fmt.Fprintln(os.Stderr, "usage: docgen DIR")
 		os.Exit(2)
 	}
 	if err := writeAll(os.Args[1]); err != nil {
-		fmt.Fprintln(os.Stderr, "manual:", err)
+		fmt.Fprintln(os.Stderr, "docgen:", err)
 		os.Exit(1)
 	}
 }

@@ -100,8 +100,8 @@ type LogLine struct {
 }
 
 // String is the line as plain output has it.
-func (h LogLine) String() string {
-	return fmt.Sprintf("%s  %-6s %s", h.Time.Local().Format(time.TimeOnly), cmp.Or(h.Story, "sprint"), h.Text)
+func (l LogLine) String() string {
+	return fmt.Sprintf("%s  %-6s %s", l.Time.Local().Format(time.TimeOnly), cmp.Or(l.Story, "sprint"), l.Text)
 }
 
 // Stage is a ceremony, and how far the sprint is with it.
