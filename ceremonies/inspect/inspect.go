@@ -116,6 +116,9 @@ func List(ctx context.Context, repo *gitops.Repository) ([]sprints.ID, error) {
 	return journal.List(ctx, repo)
 }
 
+// Driven reports whether a sprint's driver is alive.
+func Driven(repo *gitops.Repository, id sprints.ID) bool { return journal.Driven(repo, id) }
+
 // State reads a sprint's journal.
 func State(ctx context.Context, repo *gitops.Repository, id sprints.ID) (sprints.State, error) {
 	j, err := journal.Open(context.WithoutCancel(ctx), repo, id)

@@ -114,7 +114,7 @@ func (a *app) masterPlan(ctx context.Context, repo *gitops.Repository, opts mast
 	if !fresh {
 		fmt.Fprintf(a.stdout, "%s has this plan already: --force plans it again.\n\n", plan.Journal.Project)
 	}
-	printRoadmap(a.stdout, plan)
+	printRoadmap(a.stdout, repo, plan)
 	if document := a.receipt.Plan.Document; document != "" {
 		fmt.Fprintf(a.stdout, "\nTo read it: git show %s\nTo run it:  scrum master-plan run %s   (budget: $%.2f for all of it)\n", document, plan.Journal.Project, plan.Journal.Config.Budget.USD)
 	} else {
@@ -148,13 +148,13 @@ func planSpending(plan masterplan.Plan) string {
 	return spending
 }
 
-func printRoadmap(w io.Writer, plan masterplan.Plan) {
+func printRoadmap(w io.Writer, repo *gitops.Repository, plan masterplan.Plan) {
 	table := output.NewTable(w)
 	fmt.Fprintln(table, "SPRINT\tSTATE\tTOKENS\tAFTER\tFEATURES")
 	for _, planned := range plan.Planned() {
 		status := sprints.StatusPlanned
 		if state := plan.Sprint(planned.ID); state.ID != "" {
-			status = state.Status(false)
+			status = state.Status(inspect.Driven(repo, state.ID))
 		} else if plan.Unreadable[planned.ID] != nil {
 			status = "unreadable"
 		}
@@ -189,7 +189,7 @@ one budget. If a sprint stops, resolve that and run this again.`,
 				a.receipt.Plan = receiptOf(plan, false)
 				a.screen.hide()
 				fmt.Fprintf(a.stdout, "\nThe cost of the master plan %s: %s.\n\n", project, planSpending(plan))
-				printRoadmap(a.stdout, plan)
+				printRoadmap(a.stdout, repo, plan)
 			}
 			return state, err
 		}
