@@ -22,6 +22,8 @@ import (
 // running in the background.
 var baseConfig = []string{"core.fsync=objects,reference", "gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false"}
 
+var baseEnv = []string{"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1"}
+
 // locationVariables point git at one particular checkout. They are set when
 // scrum is started from a hook or an alias.
 var locationVariables = []string{
@@ -30,13 +32,11 @@ var locationVariables = []string{
 }
 
 // Environ returns the process's environment without the variables that would lead
-// git from a worktree back to the user's checkout.
-func Environ() []string { return environWithout(locationVariables) }
-
-func environWithout(names []string) []string {
+// git from a worktree back to the user's checkout, and without the named ones.
+func Environ(without ...string) []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(names, name)
+		return slices.Contains(locationVariables, name) || slices.Contains(without, name)
 	})
 }
 
@@ -50,8 +50,8 @@ type command struct {
 	// hold is a locked file that git keeps open, so that the lock lasts while
 	// git runs, even if this program is killed.
 	hold *os.File
-	// withoutCredentials takes the credentials out of the environment.
-	withoutCredentials bool
+	// unset are the variables to take out of the environment.
+	unset []string
 }
 
 func git(dir string, args ...string) command {
@@ -72,7 +72,7 @@ func (c command) build(ctx context.Context) *exec.Cmd {
 	}
 	cmd := exec.CommandContext(ctx, "git", append(args, c.args...)...)
 	cmd.Dir = c.dir
-	cmd.Env = slices.Concat(c.environ(), []string{"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1"}, c.env)
+	cmd.Env = slices.Concat(Environ(c.unset...), baseEnv, c.env)
 	cmd.Stdin = c.stdin
 	if c.hold != nil {
 		cmd.ExtraFiles = []*os.File{c.hold}
@@ -177,16 +177,9 @@ func (c command) separateHooksFromCredentials() command {
 	if slices.Contains(c.config, noHooks) || slices.Contains(networkCommands, c.args[0]) {
 		c.config = slices.Concat(c.config, []string{noHooks}, noConfiguredHooks)
 	} else {
-		c.withoutCredentials = true
+		c.unset = credentials.Variables()
 	}
 	return c
-}
-
-func (c command) environ() []string {
-	if c.withoutCredentials {
-		return environWithout(slices.Concat(locationVariables, credentials.Variables()))
-	}
-	return Environ()
 }
 
 func hasCredentials() bool {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/scrum-cli/scrum/internal/advice"
 	"github.com/scrum-cli/scrum/internal/awake"
+	"github.com/scrum-cli/scrum/internal/credentials"
 	"github.com/scrum-cli/scrum/internal/text"
 )
 
@@ -88,7 +89,9 @@ func (r *Remote) exchangeWith(ctx context.Context, config []string, args ...stri
 	defer cancel()
 	cmd := r.repo.git(args...)
 	cmd.env = noPrompts
-	cmd.withoutCredentials = args[0] == "push" && hasCredentials() && r.pushesLocally(ctx)
+	if args[0] == "push" && hasCredentials() && r.pushesLocally(ctx) {
+		cmd.unset = credentials.Variables()
+	}
 	// A push to a mirror is forced, and deletes whatever it does not name.
 	cmd.config = append([]string{"remote." + r.Name + ".mirror=false"}, config...)
 	out, err := cmd.text(bounded)

@@ -260,7 +260,7 @@ func (w *Worktree) Environ(without ...string) []string {
 	}
 
 	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
-	env := environWithout(slices.Concat(locationVariables, without, []string{"PWD", "OLDPWD", "GIT_CONFIG_COUNT", "GIT_CEILING_DIRECTORIES"}))
+	env := Environ(slices.Concat(without, []string{"PWD", "OLDPWD", "GIT_CONFIG_COUNT", "GIT_CEILING_DIRECTORIES"})...)
 	for _, s := range settings {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, s.key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, s.value))
 		count++

@@ -206,10 +206,7 @@ func storedToken(ctx context.Context, host string) string {
 	cmd := exec.CommandContext(ctx, cmp.Or(os.Getenv("GH_PATH"), "gh"), "auth", "token", "--hostname", host)
 	cmd.WaitDelay = time.Second
 	// With these set, gh would hand them back for any host.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(credentials.Variables(), name)
-	})
+	cmd.Env = gitops.Environ(credentials.Variables()...)
 	out, err := cmd.Output()
 	if err != nil {
 		return ""
