@@ -72,19 +72,29 @@ func forceRemove(path string) error {
 	if os.RemoveAll(path) == nil {
 		return nil
 	}
-	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			grantOwner(path, entry, 0o700)
+	grantOwnerBelow(path, 0)
+	return os.RemoveAll(path)
+}
+
+// grantOwnerBelow gives the owner full access to top and every directory in it, and
+// those permissions on every regular file.
+func grantOwnerBelow(top string, fileRights fs.FileMode) {
+	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+		case entry.IsDir():
+			grantOwner(path, 0o700)
+		case entry.Type().IsRegular() && fileRights != 0:
+			grantOwner(path, fileRights)
 		}
 		return nil
 	})
-	return os.RemoveAll(path)
 }
 
 // grantOwner adds the owner's permissions to a file. It ignores a failure, which the
 // operation that needs them reports.
-func grantOwner(path string, entry fs.DirEntry, rights fs.FileMode) {
-	if info, err := entry.Info(); err == nil && info.Mode()&rights != rights {
+func grantOwner(path string, rights fs.FileMode) {
+	if info, err := os.Lstat(path); err == nil && info.Mode()&rights != rights {
 		_ = os.Chmod(path, info.Mode()|rights)
 	}
 }

@@ -353,9 +353,7 @@ func (in *inspection) visit(rel string) (err error) {
 // fixDir makes dir writable, removes its sockets, pipes and .git directory, and
 // returns its subdirectories and the files that may be kept.
 func fixDir(dir string, keep Keep) (dirs, files []string, err error) {
-	if info, err := os.Lstat(dir); err == nil {
-		grantOwner(dir, fs.FileInfoToDirEntry(info), 0o700)
-	}
+	grantOwner(dir, 0o700)
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		switch {

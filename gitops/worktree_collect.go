@@ -270,7 +270,7 @@ type Snapshot struct {
 func (w *Worktree) Snapshot(ctx context.Context, opts SnapshotOptions) (Snapshot, error) {
 	snapshot, err := w.snapshot(ctx, opts, ownIndex)
 	if err != nil {
-		w.makeReadable()
+		grantOwnerBelow(w.Dir, 0o400)
 		snapshot, err = w.snapshot(ctx, opts, "no-index")
 	}
 	if err != nil {
@@ -369,17 +369,4 @@ func (w *Worktree) changedSubmodules(ctx context.Context) []string {
 	}
 	paths, _ := w.gitWithIndex(snapshotIndex, "diff-files", "-z", "--name-only", "--ignore-submodules=none").listed(ctx)
 	return slices.DeleteFunc(paths, func(path string) bool { return !pathExists(filepath.Join(w.Dir, path, ".git")) })
-}
-
-func (w *Worktree) makeReadable() {
-	_ = filepath.WalkDir(w.Dir, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-		case entry.IsDir():
-			grantOwner(path, entry, 0o700)
-		case entry.Type().IsRegular():
-			grantOwner(path, entry, 0o400)
-		}
-		return nil
-	})
 }
