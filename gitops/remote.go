@@ -80,11 +80,6 @@ const loginHelper = `!f() { test "$1" != get || printf 'username=%s\npassword=%s
 
 // exchange runs a git command that talks to the remote.
 func (r *Remote) exchange(ctx context.Context, args ...string) (string, error) {
-	return r.exchangeWith(ctx, nil, args...)
-}
-
-// exchangeWith is exchange with more of git's settings.
-func (r *Remote) exchangeWith(ctx context.Context, config []string, args ...string) (string, error) {
 	bounded, cancel := awake.WithTimeout(ctx, r.Timeout)
 	defer cancel()
 	cmd := r.repo.git(args...)
@@ -92,8 +87,12 @@ func (r *Remote) exchangeWith(ctx context.Context, config []string, args ...stri
 	if args[0] == "push" && hasCredentials() && r.pushesLocally(ctx) {
 		cmd.unset = credentials.Variables()
 	}
-	// A push to a mirror is forced, and deletes whatever it does not name.
-	cmd.config = append([]string{"remote." + r.Name + ".mirror=false"}, config...)
+	cmd.config = []string{
+		// A push to a mirror is forced, and deletes whatever it does not name.
+		"remote." + r.Name + ".mirror=false",
+		// An LFS file that this clone lacks came from the remote.
+		"lfs.allowIncompletePush=true",
+	}
 	out, err := cmd.text(bounded)
 	if r.Fallback.Password != "" && authFailed(err) {
 		// The user's helpers are dropped, or git would save the password in them.
@@ -236,17 +235,15 @@ func (r *Remote) Push(ctx context.Context, opts PushOptions) error {
 		}
 	}
 	out, err := r.exchange(ctx, args...)
-	if !exited(err, 1) {
+	refused := rejectedRefs(out)
+	if !exited(err, 1) || len(refused) == 0 {
 		return r.explain(err)
 	}
-	if refused := rejectedRefs(out); len(refused) > 0 {
-		// When a connection drops, git may send the push again, and conflict with its own first attempt.
-		if stderrHas(err, "cannot lock ref") && r.hasRefs(ctx, opts.Refs) {
-			return nil
-		}
-		return r.explainRejections(refused, err)
+	// When a connection drops, git may send the push again, and conflict with its own first attempt.
+	if stderrHas(err, "cannot lock ref") && r.hasRefs(ctx, opts.Refs) {
+		return nil
 	}
-	return r.explain(err)
+	return r.explainRejections(refused, err)
 }
 
 // hasRefs reports whether the remote has all the refs at the wanted commits.
@@ -325,8 +322,7 @@ func (r *Remote) PushLargeFiles(ctx context.Context, commit Hash) error {
 	if !pathExists(filepath.Join(r.repo.CommonDir, "lfs", "objects")) {
 		return nil
 	}
-	// A file that this clone lacks came from the remote.
-	if _, err := r.exchangeWith(ctx, []string{"lfs.allowIncompletePush=true"}, "lfs", "push", "--", r.Name, string(commit)); err != nil {
+	if _, err := r.exchange(ctx, "lfs", "push", "--", r.Name, string(commit)); err != nil {
 		return fmt.Errorf("upload the LFS files: %w", r.explain(err))
 	}
 	return nil
