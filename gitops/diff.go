@@ -143,7 +143,7 @@ type diffLine struct {
 }
 
 var (
-	hunkHeader = regexp.MustCompile(`^@@ -(\d+)(,\d+)? \+(\d+)(,\d+)? @@`)
+	hunkHeader = regexp.MustCompile(`^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
 	modeHeader = regexp.MustCompile(`^(?:index \S+|(?:new|new file|deleted file) mode) ([0-7]{6})$`)
 )
 
@@ -162,7 +162,10 @@ func scanDiff(diff *bufio.Reader, visit func(diffLine)) error {
 		if hunk := hunkHeader.FindStringSubmatch(header); hunk != nil {
 			at.oldStart, _ = strconv.Atoi(hunk[1])
 			at.newStart, _ = strconv.Atoi(hunk[3])
-			if err := scanHunk(diff, at, hunkLength(hunk[2]), hunkLength(hunk[4]), visit); err != nil {
+			// The header leaves out a length of one line.
+			removed, _ := strconv.Atoi(cmp.Or(hunk[2], "1"))
+			added, _ := strconv.Atoi(cmp.Or(hunk[4], "1"))
+			if err := scanHunk(diff, at, removed, added, visit); err != nil {
 				return fmt.Errorf("read the diff of %s: %w", at.path, err)
 			}
 			continue
@@ -191,15 +194,6 @@ func diffPath(name string) string {
 	}
 	_, name, _ = strings.Cut(name, "/")
 	return name
-}
-
-// hunkLength reads the ",3" of a hunk's header, which is left out for one line.
-func hunkLength(text string) int {
-	if text == "" {
-		return 1
-	}
-	length, _ := strconv.Atoi(text[1:])
-	return length
 }
 
 // scanHunk relies on the header's counts, since a changed line can look like any header.

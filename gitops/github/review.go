@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -98,11 +99,9 @@ func (c *Client) shownLines(ctx context.Context, number int, commit gitops.Hash)
 	shown := map[string][]span{}
 	for _, file := range files {
 		for _, hunk := range hunkHeader.FindAllStringSubmatch(file.GetPatch(), -1) {
-			s := span{count: 1}
+			var s span
 			s.first, _ = strconv.Atoi(hunk[1])
-			if hunk[2] != "" {
-				s.count, _ = strconv.Atoi(hunk[2])
-			}
+			s.count, _ = strconv.Atoi(cmp.Or(hunk[2], "1"))
 			shown[file.GetFilename()] = append(shown[file.GetFilename()], s)
 		}
 	}
