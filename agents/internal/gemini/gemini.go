@@ -17,14 +17,10 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// The CLI's own exit statuses. Any other is an HTTP status modulo 256.
-const (
-	exitNoLogin      = 41
-	exitUnauthorized = 401 % 256
-	exitTooMany      = 429 % 256
-)
+// exitNoLogin is the CLI's own exit status. Any other is an HTTP status modulo 256.
+const exitNoLogin = 41
 
-var httpStatus = map[int]int{exitNoLogin: 401, exitUnauthorized: 401, exitTooMany: 429, 500 % 256: 500, 502 % 256: 502, 503 % 256: 503, 504 % 256: 504}
+var httpStatus = map[int]int{exitNoLogin: 401, 401 % 256: 401, 429 % 256: 429, 500 % 256: 500, 502 % 256: 502, 503 % 256: 503, 504 % 256: 504}
 
 // Agent is Gemini CLI. It takes no effort.
 type Agent config.Agent
