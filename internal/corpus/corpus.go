@@ -151,17 +151,6 @@ func (e Entry) Journals() []string {
 	return ids
 }
 
-// Tags lists the entry's close tags.
-func (e Entry) Tags() []string {
-	var tags []string
-	for _, ref := range slices.Sorted(maps.Keys(e.Refs)) {
-		if tag, ok := strings.CutPrefix(ref, "refs/tags/"); ok {
-			tags = append(tags, tag)
-		}
-	}
-	return tags
-}
-
 func must(tb testing.TB, err error) {
 	tb.Helper()
 	if err != nil {
