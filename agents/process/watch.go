@@ -46,15 +46,14 @@ func watch(ctx context.Context, spec Spec, done <-chan struct{}) (Ending, error)
 	defer out.close()
 	clock := clock{timeout: spec.Timeout, idle: spec.Idle}
 	last := awake.Now()
-	ticker := time.NewTicker(pollInterval)
-	defer ticker.Stop()
+	ticks := time.Tick(pollInterval)
 	for {
 		select {
 		case <-done:
 			return Exited, nil
 		case <-ctx.Done():
 			return Interrupted, nil
-		case <-ticker.C:
+		case <-ticks:
 		}
 		grew, state, err := out.poll()
 		if err != nil {

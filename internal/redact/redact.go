@@ -49,8 +49,8 @@ func (s *Set) replacements(text string, from int) []replacement {
 		return nil
 	}
 	markers := s.markers(text)
-	verdicts := regionsOf(verdict, text)
-	fields := regionsOf(closingBlock, text)
+	verdicts := regions(verdict.FindAllStringIndex(text, -1))
+	fields := regions(closingBlock.FindAllStringIndex(text, -1))
 	var edits []replacement
 	for _, found := range spans {
 		// A password may be a word that the program itself writes.
@@ -96,10 +96,6 @@ func (s *Set) markers(text string) regions {
 
 // regions are ranges of a text, in order.
 type regions [][]int
-
-func regionsOf(pattern *regexp.Regexp, text string) regions {
-	return pattern.FindAllStringIndex(text, -1)
-}
 
 // hold reports whether one region holds all of a span. It forgets the regions
 // before that span, so spans must be asked about in order.
