@@ -103,7 +103,7 @@ type Hub struct {
 	refs     map[string]gitops.Hash
 	items    []*item
 	checks   map[gitops.Hash][]run
-	faults   []*Fault
+	faults   []Fault
 	requests []Request
 	lastID   int64
 	failures []error

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 const (
@@ -189,26 +191,20 @@ type Fault struct {
 func (h *Hub) Inject(fault Fault) {
 	defer h.lock()()
 	fault.Times = max(fault.Times, 1)
-	h.faults = append(h.faults, &fault)
+	h.faults = append(h.faults, fault)
 }
 
 // UnusedFaults returns the faults that have not been triggered, so that a script can
 // tell that it tested what it meant to.
 func (h *Hub) UnusedFaults() []Fault {
 	defer h.lock()()
-	var left []Fault
-	for _, fault := range h.faults {
-		if fault.Times > 0 {
-			left = append(left, *fault)
-		}
-	}
-	return left
+	return immutable.Filter(h.faults, func(fault Fault) bool { return fault.Times > 0 })
 }
 
 func (h *Hub) takeFault(line string) FaultKind {
-	for _, fault := range h.faults {
+	for i, fault := range h.faults {
 		if fault.Times > 0 && strings.Contains(line, fault.On) && (fault.On != "" || !strings.HasPrefix(line, "git ")) {
-			fault.Times--
+			h.faults[i].Times--
 			return fault.Kind
 		}
 	}
