@@ -142,8 +142,7 @@ type event struct {
 	Output     string       `json:"output"`
 
 	// error
-	Message  string `json:"message"`
-	Severity string `json:"severity"`
+	Message string `json:"message"`
 
 	// tool_result and result
 	Status string `json:"status"`
