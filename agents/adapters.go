@@ -29,7 +29,7 @@ func adapterFor(agent config.Agent) (adapter.Adapter, error) {
 	case hasCommand && agent.CLI != "":
 		return nil, errors.New("it has both a cli and a command")
 	case hasCommand:
-		return command.Agent{Argv: agent.Command}, nil
+		return command.Agent(agent), nil
 	case len(agent.ACP) > 0:
 		return acp.Agent(agent), nil
 	case agent.CLI == "":

@@ -73,10 +73,8 @@ func gitDir(worktree string) string {
 // Read reads a call's directory. The Outcome is empty if the stream has no result.
 func (a Agent) Read(req call.Request, _ process.Exit) (calls.Reply, error) {
 	s := newStream(a.Model, adapter.LoadStart[start](req))
-	if err := s.Replay(process.StdoutPath(req.CallDir)); err != nil {
-		return calls.Reply{}, err
-	}
-	return s.reply(), nil
+	err := s.Replay(process.StdoutPath(req.CallDir))
+	return s.reply(), err
 }
 
 // CLI describes Codex.

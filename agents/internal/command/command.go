@@ -16,15 +16,14 @@ import (
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // exitRateLimited is EX_TEMPFAIL.
 const exitRateLimited = 75
 
 // Agent is a program and its arguments.
-type Agent struct {
-	Argv []string
-}
+type Agent config.Agent
 
 // Prepare says how to start a call.
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
@@ -42,7 +41,7 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 		env = append(env, "SCRUM_NUDGE=1")
 	}
 	watch := &meter{watcher: watcher{signature: req.Role.Signature(req.Story)}, dir: req.CallDir, started: time.Now()}
-	return process.Spec{Argv: a.Argv, Env: env, Stdin: req.Prompt, Watch: watch}, nil
+	return process.Spec{Argv: a.Command, Env: env, Stdin: req.Prompt, Watch: watch}, nil
 }
 
 // Read reads a call's directory. The Outcome is empty unless the program gave a

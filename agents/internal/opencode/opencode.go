@@ -45,10 +45,8 @@ const noProjectConfig = "OPENCODE_DISABLE_PROJECT_CONFIG=1"
 // Read reads a call's directory. The Outcome is empty if the stream has no result.
 func (a Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 	s := newStream(req.CallDir, a.Model)
-	if err := s.Replay(process.StdoutPath(req.CallDir)); err != nil {
-		return calls.Reply{}, err
-	}
-	return events.FreeIfRefused(s.reply(exit.Ending)), nil
+	err := s.Replay(process.StdoutPath(req.CallDir))
+	return events.FreeIfRefused(s.reply(exit.Ending)), err
 }
 
 // CLI describes OpenCode.
