@@ -7,6 +7,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/awake"
 )
 
 // inputDescriptor follows the lock among exec.Cmd's ExtraFiles.
@@ -61,10 +63,7 @@ func (r tailReader) Read(p []byte) (int, error) {
 		if n, err := r.file.Read(p); last || !errors.Is(err, io.EOF) {
 			return n, err
 		}
-		select {
-		case <-r.running.Done():
-		case <-time.After(replyPoll):
-		}
+		_ = awake.Sleep(r.running, replyPoll) // If the writer has ended, the next read is the last.
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/awake"
 )
 
 // Lock waits for an exclusive lock on a file, which it creates if need be.
@@ -24,10 +26,8 @@ func Lock(ctx context.Context, path string) (*os.File, error) {
 		if !errors.Is(err, syscall.EWOULDBLOCK) {
 			return nil, errors.Join(err, file.Close())
 		}
-		select {
-		case <-ctx.Done():
-			return nil, errors.Join(ctx.Err(), file.Close())
-		case <-time.After(pause):
+		if err := awake.Sleep(ctx, pause); err != nil {
+			return nil, errors.Join(err, file.Close())
 		}
 	}
 }
