@@ -36,7 +36,7 @@ func (f CallStarted) validate(s *State) error {
 }
 
 func (f CallStarted) apply(s *State, at time.Time) error {
-	s.Calls.Begin(calls.Start(f), s.Request(f.Assignee).Limit(f.Agent), at)
+	s.Calls.Begin(calls.Start(f), at)
 	return nil
 }
 

@@ -69,7 +69,7 @@ func TestLimitsLeaveRoomForEveryLane(t *testing.T) {
 			if !funded || math.Abs(limit-want) > rounding {
 				t.Errorf("with $%.2f, the implementer of %s gets $%.2f, want $%.2f", usd, id, limit, want)
 			}
-			state = sprinttest.Record(t, state, sprints.RoundOpened{Story: id}, sprints.CallStarted{ID: calls.ID(id), Assignee: calls.Assignee{Role: roles.Implementer, Story: id}})
+			state = sprinttest.Record(t, state, sprints.RoundOpened{Story: id}, sprints.CallStarted{ID: calls.ID(id), Assignee: calls.Assignee{Role: roles.Implementer, Story: id}, LimitUSD: limit})
 		}
 	}
 }

@@ -45,11 +45,11 @@ func givenDesign(s backlog.Spec) *Design {
 
 // Designable lists the stories that a tech lead can take now.
 func (s State) Designable() []*Story {
-	return s.Stories.where(s.designable)
+	return s.Stories.where(func(story *Story) bool { return designable(&s, story) })
 }
 
-func (s State) designable(story *Story) bool {
-	if story.Step() != pipeline.StepDesign || s.Stops.Of(story.ID) != nil || story.Refinement != "" {
+func designable(s *State, story *Story) bool {
+	if story.Design != nil || story.Step() != pipeline.StepDesign || s.Stops.Of(story.ID) != nil || story.Refinement != "" {
 		return false
 	}
 	return !slices.ContainsFunc(story.DependsOn, func(id backlog.StoryID) bool {

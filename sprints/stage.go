@@ -68,7 +68,7 @@ var stages = map[Purpose][]stage{
 }
 
 func needsPlan(s *State) bool {
-	return !s.Planning.Published || slices.ContainsFunc(s.Stories, s.designable)
+	return !s.Planning.Published || slices.ContainsFunc(s.Stories, func(story *Story) bool { return designable(s, story) })
 }
 
 func hasOpenLanes(s *State) bool { return slices.ContainsFunc(s.Stories, (*Story).Unfinished) }

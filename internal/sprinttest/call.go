@@ -48,6 +48,7 @@ func (p *player) startCall(assignee calls.Assignee, next calls.Decision) {
 		ID: calls.ID(fmt.Sprint(p.state.Calls.Count + 1)), Assignee: assignee, Agent: next.Route.Name,
 		Commit: p.state.Tip, Nudge: next.Action == calls.Nudge,
 		Assignment: p.state.Assignment(assignee), Inbox: messages.ID(len(p.state.Messages)),
+		LimitUSD: p.state.Request(assignee).Limit(next.Route.Name),
 	}
 	if story := p.state.Story(assignee.Story); story != nil && story.Released() {
 		call.Commit = story.Round().Head

@@ -111,7 +111,7 @@ func (b Budget) reserved(call Call) Cost { return b.Likely(call.Role).AtLeast(ca
 func (r Request) Fund() (limitUSD float64, ok bool) {
 	own, taken := r.Likely(r.Role), r.Committed().Plus(r.HeldBack)
 	for _, call := range r.Running {
-		taken = taken.Plus(Cost{USD: max(call.limitUSD-r.reserved(call).USD, 0)})
+		taken = taken.Plus(Cost{USD: max(call.LimitUSD-r.reserved(call).USD, 0)})
 	}
 	if !taken.Plus(own).Within(r.Config.Budget) {
 		return 0, false

@@ -45,6 +45,8 @@ type Start struct {
 	// Assignment is the story's when the prompt was written, and Inbox the last message that it could show.
 	Assignment int         `json:"assignment,omitempty"`
 	Inbox      messages.ID `json:"inbox,omitempty"`
+	// LimitUSD is what the call may spend, if its agent takes a limit. No other call is given that money.
+	LimitUSD float64 `json:"limit_usd,omitempty"`
 }
 
 // Call is an agent call, with its result once it has one.
@@ -53,8 +55,6 @@ type Call struct {
 	Began  time.Time
 	Result Result
 
-	// limitUSD is what Fund lets the call spend, if its agent takes a limit.
-	limitUSD float64
 	// used is what a running call has consumed, in a budget that Metered returned.
 	used Cost
 }

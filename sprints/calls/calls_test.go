@@ -32,7 +32,7 @@ func (p *player) call(role roles.Role, outcome calls.Outcome, wait time.Duration
 	if !ok {
 		return ""
 	}
-	p.budget.Begin(calls.Start{ID: "call", Assignee: calls.Assignee{Role: role}, Agent: route.Name}, 0, p.now)
+	p.budget.Begin(calls.Start{ID: "call", Assignee: calls.Assignee{Role: role}, Agent: route.Name}, p.now)
 	result := calls.Result{Reply: calls.Reply{Outcome: outcome, RetryAt: p.now.Add(wait)}}
 	p.budget.Keep(p.budget.Finish("call", result, p.now))
 	return route.String()

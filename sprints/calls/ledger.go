@@ -67,10 +67,10 @@ func (t Thread) failures() (byAgent map[string]int, total int) {
 	return byAgent, total
 }
 
-// Begin adds a running call. limitUSD is what it may spend, if its agent takes a limit.
-func (l *Ledger) Begin(start Start, limitUSD float64, at time.Time) {
+// Begin adds a running call.
+func (l *Ledger) Begin(start Start, at time.Time) {
 	l.Count++
-	l.Running = immutable.Append(l.Running, Call{Start: start, Began: at, limitUSD: limitUSD})
+	l.Running = immutable.Append(l.Running, Call{Start: start, Began: at})
 }
 
 // Finish counts what a running call cost, and returns the call. It joins no

@@ -105,8 +105,7 @@ func (s *State) apply(event sprints.Event) error {
 	case sprints.Blocked:
 		s.Calls.Clear(calls.Assignee{Role: f.Stop.Role})
 	case sprints.CallStarted:
-		// The planner shares the budget with no other call, so its limit need not be kept.
-		s.Calls.Begin(calls.Start(f), 0, event.Time)
+		s.Calls.Begin(calls.Start(f), event.Time)
 	case sprints.CallFinished:
 		if _, running := s.Calls.Find(f.ID); !running {
 			return refuse("call %s is not running", f.ID)

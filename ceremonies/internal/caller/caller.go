@@ -126,6 +126,7 @@ func (c *Caller) assign(ctx context.Context, p *prepared, request calls.Request,
 	route := next.Route
 	p.start.ID = callID(request.Count+1, request.Assignee)
 	p.start.Agent, p.start.Model, p.start.Effort, p.start.Detour = route.Name, route.Agent.Model, route.Agent.Effort, route.Why
+	p.start.LimitUSD = request.Limit(route.Name)
 
 	p.ID, p.Agent = p.start.ID, route.Agent
 	p.LimitUSD, p.DefaultUSD = next.LimitUSD, request.DefaultUSD

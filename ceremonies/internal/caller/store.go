@@ -59,13 +59,12 @@ func (m *Memory) Begin(ctx context.Context, draft calls.Start, complete func(cal
 	if m.halt != nil {
 		return m.halt
 	}
-	request := calls.Request{Budget: m.budget, Assignee: draft.Assignee}
-	start, err := complete(request)
+	start, err := complete(calls.Request{Budget: m.budget, Assignee: draft.Assignee})
 	if err == nil {
 		err = m.record(ctx, sprints.CallStarted(start))
 	}
 	if err == nil {
-		m.budget.Begin(start, request.Limit(start.Agent), time.Now())
+		m.budget.Begin(start, time.Now())
 	}
 	return err
 }
