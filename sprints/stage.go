@@ -3,6 +3,7 @@ package sprints
 import (
 	"slices"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
@@ -65,6 +66,11 @@ var stages = map[Purpose][]stage{
 		{InClose, "", awaitsOwnPull, DoReviewPull},
 		{InClose, "", nil, DoClose},
 	},
+}
+
+// Ceremonies lists those that such a journal goes through, in order.
+func (p Purpose) Ceremonies() []Ceremony {
+	return slices.Compact(immutable.Map(stages[p], func(st stage) Ceremony { return st.ceremony }))
 }
 
 func needsPlan(s *State) bool {

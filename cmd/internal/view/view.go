@@ -112,13 +112,9 @@ type Stage struct {
 
 // Stages lists the ceremonies in order.
 func (s Sprint) Stages() []Stage {
-	all := []sprints.Ceremony{sprints.InPlanning, sprints.InWaves, sprints.InReview, sprints.InAudit, sprints.InRetro, sprints.InClose}
-	if !s.State.IsSprint() {
-		all = []sprints.Ceremony{sprints.InWaves, sprints.InClose}
-	}
 	var stages []Stage
 	reached := false
-	for _, ceremony := range all {
+	for _, ceremony := range s.State.Purpose.Ceremonies() {
 		now := ceremony == s.Ceremony && s.Status != sprints.StatusClosed
 		reached = reached || now
 		stages = append(stages, Stage{Ceremony: ceremony, Done: !reached, Now: now})
