@@ -104,7 +104,7 @@ func TestWhatOneReviewerFoundReachesTheNext(t *testing.T) {
 // A user's copy of a part may be shared by calls with a sprint and without one.
 func TestAPromptWithoutASprintCanReadAllOfOne(t *testing.T) {
 	t.Parallel()
-	text := `{{.Sprint.Goal}} {{.Sprint.Cap}} {{len .Sprint.Stories}} {{len .MeasuredStories}} {{.Sprint.Pull ""}}`
+	text := `{{.Sprint.Goal}} {{.Sprint.Cap}} {{len .Sprint.Stories}} {{len .MeasuredStories}} {{.Sprint.StoryNeeds}} {{.Sprint.Room}} {{.Sprint.Pull ""}}`
 	for method := range reflect.TypeFor[data.Sprint]().Methods() {
 		if method.Type.NumIn() == 1 {
 			text += " {{.Sprint." + method.Name + "}}"
@@ -115,9 +115,9 @@ func TestAPromptWithoutASprintCanReadAllOfOne(t *testing.T) {
 		t.Fatal(err)
 	}
 	about := sprints.Params{Goal: "the goal"}
-	about.Config.Budget.USD = 7
+	about.Config.Budget.USD = 20
 	prompt, err := set.Prompt(Standalone(about, roles.MasterPlanner, MasterPlan))
-	if want := "the goal $7.00 0 0 "; err != nil || !strings.HasPrefix(prompt, want) {
+	if want := "the goal $20.00 0 0 3.4 5 "; err != nil || !strings.HasPrefix(prompt, want) {
 		t.Errorf("want a prompt that starts with %q (%v):\n%s", want, err, prompt)
 	}
 }

@@ -49,6 +49,8 @@ type Sprint struct {
 
 	// state is zero outside a sprint, so the methods find nothing.
 	state sprints.State
+	// estimated is the state, or outside a sprint one that would open with the same settings.
+	estimated sprints.State
 }
 
 // FromParams converts what is known before a sprint begins. That is all that a
@@ -70,13 +72,14 @@ func FromParams(s sprints.Params) Sprint {
 		Lessons:     Notebook(s.Lessons),
 		Cap:         calls.Budget{Settings: s.Settings}.Cap(),
 		Spent:       newSpend(calls.Spend{}),
+		estimated:   sprints.State{Params: s, Rules: sprints.DefaultRules()},
 	}
 }
 
 // NewSprint converts a sprint's state.
 func NewSprint(s sprints.State) Sprint {
 	sprint := FromParams(s.Params)
-	sprint.state = s
+	sprint.state, sprint.estimated = s, s
 	sprint.Product = Hash(s.Product)
 	sprint.Phase = string(s.Phase)
 	sprint.Backlog = Backlog{Text: s.Backlog.Text}
@@ -102,10 +105,10 @@ func (s Sprint) Waves() [][]*Story {
 }
 
 // Room is how many stories of usual cost fit in the budget, and at least one.
-func (s Sprint) Room() int { return estimate.Room(s.state) }
+func (s Sprint) Room() int { return estimate.Room(s.estimated) }
 
 // StoryNeeds is the budget that one more story needs, in dollars. It is 0 on a subscription.
-func (s Sprint) StoryNeeds() float64 { return estimate.StoryNeeds(s.state) }
+func (s Sprint) StoryNeeds() float64 { return estimate.StoryNeeds(s.estimated) }
 
 // History lists the merges that changed the product, oldest first.
 func (s Sprint) History() []Merge {
