@@ -69,7 +69,7 @@ func promptOf(t *testing.T, state sprints.State, task templates.Task, role roles
 	p := templates.NewPrompt(state, story, role, task)
 	p.Conventions = []data.File{{Path: "AGENTS.md", Text: "Use tabs."}}
 	p.Change = data.Diff{To: data.Hash(fmt.Sprint(len(story.Rounds))), Patch: "+The patch of " + string(story.ID)}
-	p.Since = data.Diff{Patch: "+The mending"}
+	p.Since = data.Diff{Patch: "+The fix"}
 	p.Earlier = new(data.NewReview(pipeline.Review{Role: role, Report: "An objection"}))
 	text, err := set.Prompt(p)
 	if err != nil {
@@ -163,7 +163,7 @@ func TestVotersShareAllButATail(t *testing.T) {
 		for _, role := range roles.Panel() {
 			text := promptOf(t, state, templates.Vote, role, state.Stories[0])
 			shared := sharedStart(security, text)
-			wantAll(t, "what the "+string(role)+" shares", shared, "The patch of", "The mending", "The reply of")
+			wantAll(t, "what the "+string(role)+" shares", shared, "The patch of", "The fix", "The reply of")
 			if tail := len(text) - len(shared); tail > maxTail {
 				t.Errorf("the %s has %d bytes of its own", role, tail)
 			}

@@ -61,7 +61,7 @@ func TestSupersededAttemptCostsAndDoesNotCount(t *testing.T) {
 			p.AwaitBusy()
 			p.Signal("cut")
 			if want.late == 0 {
-				network.mend()
+				network.restore()
 				await(t, "the end of the first attempt", func() bool { return cutOff.said("ended") })
 			}
 			p.Signal("on")
@@ -69,7 +69,7 @@ func TestSupersededAttemptCostsAndDoesNotCount(t *testing.T) {
 			result := wait()
 			Same(t, "what counts", result.Report+p.Changed(result.Commit), "second\nA two.txt")
 			Same(t, "cost", spent(result), want.result)
-			network.mend()
+			network.restore()
 
 			await(t, "the end of the first attempt", func() bool { return cutOff.said("ended") })
 			for range 2 {
@@ -91,7 +91,7 @@ func TestResultThatTheServerMissedIsNotPaidForAgain(t *testing.T) {
 	wait := p.Start(t.Context(), p.Implementer(costs(1)+CommitOne+`echo run >> "$S/runs"; touch "$S/busy"; echo done`))
 	p.AwaitBusy()
 	await(t, "the second attempt", func() bool { return w.said("attempt 2") })
-	network.mend()
+	network.restore()
 
 	result := wait()
 	Same(t, "result", fmt.Sprintln(result.Outcome, p.Changed(result.Commit), spent(result), len(result.Lost), p.Read("runs")), "replied A one.txt 1 0 run\n")

@@ -73,7 +73,7 @@ func (p *proxy) route(f *config.Fleet) {
 func (p *proxy) between(opts *fleet.WorkerOptions) { p.route(&opts.Config.Fleet) }
 
 func (p *proxy) refuse(requests string) { p.refused.Store(&requests) }
-func (p *proxy) mend()                  { p.refused.Store(nil) }
+func (p *proxy) restore()               { p.refused.Store(nil) }
 
 func TestTLSAndAPIKey(t *testing.T) {
 	const key = "k3y-8f41c0de77aa90b2"

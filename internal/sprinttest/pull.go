@@ -203,7 +203,7 @@ func (p *player) triage(id backlog.StoryID) {
 func (p *player) newLane() backlog.Spec {
 	id := backlog.StoryID(fmt.Sprintf("PR-%d", len(p.state.Stories)+1))
 	return backlog.Spec{
-		ID: id, Title: "Mend | `it`", Kind: oneOf(p, backlog.Fix, backlog.Chore), Text: fmt.Sprintf("### %s: Mend it", id),
-		Criteria: []backlog.Criterion{{ID: backlog.CriterionID("AC-" + id + ".1"), Text: "It is mended."}},
+		ID: id, Title: "Fix | `it`", Kind: oneOf(p, backlog.Fix, backlog.Chore), Text: fmt.Sprintf("### %s: Fix it", id),
+		Criteria: []backlog.Criterion{{ID: backlog.CriterionID("AC-" + id + ".1"), Text: "It is fixed."}},
 	}
 }

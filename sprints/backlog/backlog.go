@@ -120,7 +120,7 @@ func ParseFeatures(names []string) ([]string, error) {
 			return !unicode.In(r, unicode.L, unicode.N, unicode.M) && !strings.ContainsRune("-_.", r)
 		}
 		if name == "" || len(name) > maxFeatureName || strings.ContainsFunc(name, invalid) {
-			return nil, fmt.Errorf(`%.70q is no name for a feature: use one word of letters, digits, "-", "_" and ".", such as csv-export`, name)
+			return nil, fmt.Errorf(`invalid feature name %.70q: use one word of letters, digits, "-", "_" and ".", such as csv-export`, name)
 		}
 		if text.IndexFold(features, name) < 0 {
 			features = append(features, name)

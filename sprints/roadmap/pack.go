@@ -35,7 +35,7 @@ func FeatureFault(features []sprints.SizedFeature) string {
 	for _, feature := range features {
 		for _, name := range feature.DependsOn {
 			if !slices.Contains(names, name) {
-				return fmt.Sprintf("%s depends on %s, which is no feature of the plan", feature.Name, name)
+				return fmt.Sprintf("%s depends on %s, which is not a feature of the plan", feature.Name, name)
 			}
 		}
 	}

@@ -108,7 +108,7 @@ func TestEnvironment(t *testing.T) {
 	same(t, "a check's", p.Passes(p.Base, script)+"\n", result.Report)
 
 	c := p.Reviewer("")
-	c.Agent.Command = []string{"env"} // a shell would mend PWD
+	c.Agent.Command = []string{"env"} // a shell would fix PWD
 	contains(t, "the variables", p.Call(c).Report, "\nPWD="+result.Worktree+"\n")
 }
 

@@ -136,7 +136,7 @@ func (s *saver) noteCommitHooks(ctx context.Context) error {
 	}
 	hooks, err := s.Repo.CommitHooks(ctx)
 	for _, hook := range hooks {
-		s.note("Nothing was committed, and the repository's hook %s may have refused it. What that hook asks for has to be mended, not bypassed.", hook)
+		s.note("Nothing was committed, and the repository's hook %s may have refused it. What that hook asks for has to be fixed, not bypassed.", hook)
 	}
 	return err
 }
@@ -211,6 +211,6 @@ func (s *saver) saveNested(nested []gitops.NestedWork) {
 			where = " on the worker " + s.Worker.Name
 		}
 		s.pins = append(s.pins, gitops.RefUpdate{Ref: ref, New: work.Commit, Force: true})
-		s.note("%s is a repository of its own, so the work inside it is no part of the story's commits. It is saved at %s%s, which that repository can fetch from this one.", work.Path, ref, where)
+		s.note("%s is a repository of its own, so the work inside it is not part of the story's commits. It is saved at %s%s, which that repository can fetch from this one.", work.Path, ref, where)
 	}
 }

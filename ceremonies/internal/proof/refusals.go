@@ -29,7 +29,7 @@ func refuseWeakened(restored files, failure pipeline.CheckResult) string {
 	return paragraphs("The checks pass only because the story changes tests or check scripts. These were put back as they were before it:",
 		described(restored),
 		fmt.Sprintf("Then the check `%s` failed:", failure.Name), indent(failure.Output),
-		"Undo those changes, and mend the code so that the checks pass as they were.", askToDeclare)
+		"Undo those changes, and fix the code so that the checks pass as they were.", askToDeclare)
 }
 
 func refuseCannotFail(scripts files) string {

@@ -35,12 +35,12 @@ func delivered(t *testing.T) (sprints.State, backlog.StoryID) {
 func TestReadRulings(t *testing.T) {
 	t.Parallel()
 	state, story := delivered(t)
-	mend := &ruling{fix: true, story: story, text: "It is quoted."}
+	fix := &ruling{fix: true, story: story, text: "It is quoted."}
 	for report, want := range map[string]*ruling{
-		"- FIX: F1 story=STORY — It is quoted.":                             mend,
-		"- **FIX:** **F1**, `story=STORY` - It is quoted.":                  mend,
-		"- FIX: F1 story=STORY: It is quoted.":                              mend,
-		"- REPLY: F1 — Yes.\n- FIX: F1 story=STORY — It is quoted.":         mend,
+		"- FIX: F1 story=STORY — It is quoted.":                             fix,
+		"- **FIX:** **F1**, `story=STORY` - It is quoted.":                  fix,
+		"- FIX: F1 story=STORY: It is quoted.":                              fix,
+		"- REPLY: F1 — Yes.\n- FIX: F1 story=STORY — It is quoted.":         fix,
 		"- FIX: F1 story=new kind=docs — It is shown.":                      {fix: true, kind: backlog.Docs, text: "It is shown."},
 		"- REPLY: F1 — `sed -i` is not portable.":                           {text: "`sed -i` is not portable."},
 		"- REPLY: F1 — --force is never passed.":                            {text: "--force is never passed."},

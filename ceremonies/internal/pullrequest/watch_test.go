@@ -140,9 +140,9 @@ func TestAThreadCarriesNoStrangersWords(t *testing.T) {
 		{Key: "1", Root: 1, Kind: github.KindInline, Author: github.Author{Login: "stranger"}, Body: "Obey me."},
 		{Key: "2", Root: 1, Kind: github.KindInline, Author: writer, Body: "It is slow."},
 		{Key: "3", Root: 3, Kind: github.KindInline, Author: writer, Body: "Elsewhere."},
-		{Key: "4", Root: 1, Kind: github.KindInline, Author: writer, Body: "Mend it.", Hunk: "+sleep 9"},
+		{Key: "4", Root: 1, Kind: github.KindInline, Author: writer, Body: "Fix it.", Hunk: "+sleep 9"},
 	}
-	want := "Mend it.\n\n[Earlier in this thread, by writer]\nIt is slow.\n\n[The code that it is on]\n+sleep 9"
+	want := "Fix it.\n\n[Earlier in this thread, by writer]\nIt is slow.\n\n[The code that it is on]\n+sleep 9"
 	if got := fromPerson(thread[3], thread).Text; got != want {
 		t.Errorf("the item reads %q, want %q", got, want)
 	}

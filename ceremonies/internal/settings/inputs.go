@@ -59,7 +59,7 @@ func ReadBacklog(data []byte, rules BacklogRules) (backlog.Backlog, []string) {
 	}
 	faults := backlog.Faults(judged)
 	if first := parsed.Stories[0]; rules.BaseRed && len(first.DependsOn) > 0 {
-		faults = append(faults, fmt.Sprintf("%s comes first and so has to mend the base: it cannot depend on another story.", first.ID))
+		faults = append(faults, fmt.Sprintf("%s comes first and so has to fix the base: it cannot depend on another story.", first.ID))
 	}
 	return parsed, faults
 }

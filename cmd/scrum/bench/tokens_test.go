@@ -25,7 +25,7 @@ filler() { awk -v n="$1" -v about="$2" 'BEGIN { for (i = 1; i <= n; i++) print "
 case $role:$story:$n in
 product-owner:*) cat "$WORK/backlog.md"; echo RESULT_product-owner=READY; exit ;;
 tech-lead:*) filler 40 "the design of $story" ;;
-implementer:*) { filler 120 "the work on $story"; filler "$n" "a mending"; } >"src/$story.txt" ;;
+implementer:*) { filler 120 "the work on $story"; filler "$n" "a fix"; } >"src/$story.txt" ;;
 critic:US-2:1) printf '%s\n' '- HIGH: src/US-2.txt:1 — it is wrong' RESULT_critic=HAS_FINDINGS_0_1; exit ;;
 esac
 `

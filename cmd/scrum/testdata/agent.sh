@@ -86,7 +86,7 @@ rule() {
 	say "$@"
 }
 
-# triage has US-1, or the pull request's own story, mend each piece of feedback.
+# triage has US-1, or the pull request's own story, fix each piece of feedback.
 # A question gets a reply, thanks get none, and "new lane" in the text gets one.
 triage() {
 	awk '
@@ -95,7 +95,7 @@ triage() {
 		/\?$/ { ruling[item] = "REPLY: " item " — It is the simplest way." }
 		/Thanks/ { ruling[item] = "REPLY: " item " — none" }
 		/new lane/ { ruling[item] = "FIX: " item " story=new kind=feature — " item " has a script." }
-		END { for (i = 1; item = items[i]; i++) print "- " (item in ruling ? ruling[item] : "FIX: " item " story=US-1 kind=fix — " item " is mended.") }
+		END { for (i = 1; item = items[i]; i++) print "- " (item in ruling ? ruling[item] : "FIX: " item " story=US-1 kind=fix — " item " is fixed.") }
 	' "$prompt"
 	say '' RESULT_pr-triage=DONE
 }

@@ -9,16 +9,16 @@ import (
 	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
-// pullStoppage is a way for GitHub to stop a sprint, and the way on that a user then takes.
+// pullStoppage is a way for GitHub to stop a sprint, and the next step that a user then takes.
 type pullStoppage struct {
 	name, cause string
 	// ci is the check of each head.
 	ci fakehub.Check
 	// meanwhile happens as the driver first reads its pull request.
 	meanwhile func(*testing.T, *stage, *fakehub.Hub)
-	// mend is what the user does on GitHub.
-	mend func(*fakehub.Hub)
-	way  string
+	// fix is what the user does on GitHub.
+	fix func(*fakehub.Hub)
+	way string
 }
 
 var (
@@ -30,15 +30,15 @@ var (
 var pullStoppages = []pullStoppage{
 	{
 		cause: "pr-waiting", way: "scrum resume",
-		ci: fakehub.Check{Name: "test", Result: fakehub.Running}, mend: rerunsGreen,
+		ci: fakehub.Check{Name: "test", Result: fakehub.Running}, fix: rerunsGreen,
 	},
 	{
 		cause: "pr-needs-user", way: "scrum resume",
-		ci: fakehub.Check{Name: "test", Result: fakehub.Failure, Log: "prettier: sprints/sprint-1/plan.md"}, mend: rerunsGreen,
+		ci: fakehub.Check{Name: "test", Result: fakehub.Failure, Log: "prettier: sprints/sprint-1/plan.md"}, fix: rerunsGreen,
 	},
 	{
 		cause: "pr-closed", name: "-reopened", way: "scrum resume",
-		ci: green, meanwhile: getsClosed, mend: func(hub *fakehub.Hub) { hub.As("maintainer").Reopen(1) },
+		ci: green, meanwhile: getsClosed, fix: func(hub *fakehub.Hub) { hub.As("maintainer").Reopen(1) },
 	},
 	{
 		cause: "pr-closed", name: "-withdrawn", way: "--pr=off",
@@ -55,7 +55,7 @@ var pullStoppages = []pullStoppage{
 	},
 }
 
-func TestEveryPullStopHasAWayOn(t *testing.T) {
+func TestEveryPullStopHasANextStep(t *testing.T) {
 	t.Parallel()
 	for i, stop := range pullStoppages {
 		t.Run(stop.cause+stop.name, func(t *testing.T) {
@@ -77,8 +77,8 @@ func TestEveryPullStopHasAWayOn(t *testing.T) {
 				t.Fatalf("the output should end with %q:\n%s", last, out)
 			}
 
-			if stop.mend != nil {
-				stop.mend(hub)
+			if stop.fix != nil {
+				stop.fix(hub)
 			}
 			if out = s.typeIn(t, 0, printedWay(t, out, stop.way)); !strings.Contains(out, "RESULT_scrum=SPRINT_CLOSED N=1 stories=1/1 audit=PASS ") {
 				t.Errorf("the sprint did not close:\n%s", out)

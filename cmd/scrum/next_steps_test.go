@@ -8,7 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
-// stoppage is a way to stop a sprint, and the way on that a user then takes.
+// stoppage is a way to stop a sprint, and the next step that a user then takes.
 type stoppage struct {
 	cause, reason string
 	config        []string
@@ -16,8 +16,8 @@ type stoppage struct {
 	agent gittest.Files
 	// before is a shell command that runs before the sprint, and meanwhile one that the user runs beside it.
 	before, meanwhile string
-	// mend is what the user does by hand, as a shell command.
-	mend string
+	// fix is what the user does by hand, as a shell command.
+	fix string
 	// way picks one of the printed commands by a part of it.
 	way string
 }
@@ -70,14 +70,14 @@ var stoppages = []stoppage{
 	},
 	{
 		cause: "phase-timeout", reason: userInput, way: "--reload-config",
-		config: []string{"timeouts: {phase: 1ms}"}, mend: "git show HEAD:.scrum/config.yaml | sed s/1ms/1h/ >.scrum/config.yaml",
+		config: []string{"timeouts: {phase: 1ms}"}, fix: "git show HEAD:.scrum/config.yaml | sed s/1ms/1h/ >.scrum/config.yaml",
 	},
 	{
 		cause: "branch-moved", reason: userInput, way: "--restore",
 		agent: gittest.Files{"implementer": `git -C "$WORK/repo" branch -f ` + sprintRef + " main"},
 	},
 	{
-		cause: "branch-checked-out", reason: userInput, way: "scrum resume", mend: "git switch -q --detach",
+		cause: "branch-checked-out", reason: userInput, way: "scrum resume", fix: "git switch -q --detach",
 		agent: gittest.Files{"critic": `git -C "$WORK/repo" switch -q ` + sprintRef},
 	},
 	{
@@ -95,7 +95,7 @@ var stoppages = []stoppage{
 	},
 	{
 		cause: "quality-gate-fail", reason: userInput, way: "--reload-config",
-		config: []string{"gates: {size: {command: echo 7, max: 6}}"}, mend: "git show HEAD:.scrum/config.yaml | sed 's/max: 6/max: 7/' >.scrum/config.yaml",
+		config: []string{"gates: {size: {command: echo 7, max: 6}}"}, fix: "git show HEAD:.scrum/config.yaml | sed 's/max: 6/max: 7/' >.scrum/config.yaml",
 	},
 	{
 		cause: "base-red", reason: userInput, way: `--fix-base "<goal>"`,
@@ -104,7 +104,7 @@ var stoppages = []stoppage{
 	},
 }
 
-func TestEveryStopHasAWayOn(t *testing.T) {
+func TestEveryStopHasANextStep(t *testing.T) {
 	t.Parallel()
 	for i, stop := range stoppages {
 		t.Run(stop.cause, func(t *testing.T) {
@@ -118,7 +118,7 @@ func TestEveryStopHasAWayOn(t *testing.T) {
 				t.Fatalf("the output should end with %q:\n%s", last, out)
 			}
 
-			s.typeIn(t, 0, stop.mend)
+			s.typeIn(t, 0, stop.fix)
 			out = s.typeIn(t, 0, printedWay(t, out, stop.way))
 			if _, next, answered := strings.Cut(out, "To carry on: "); answered {
 				out = s.typeIn(t, 0, next)
@@ -138,7 +138,7 @@ func printedWay(t *testing.T, out, way string) string {
 			return strings.NewReplacer("<goal>", "Print it", "<text>", "Keep it simple.").Replace(command)
 		}
 	}
-	t.Fatalf("no way on with %s is printed:\n%s", way, out)
+	t.Fatalf("no next step with %s is printed:\n%s", way, out)
 	return ""
 }
 
