@@ -64,14 +64,14 @@ func Addressee(s State) (backlog.StoryID, error) {
 	questions := s.Questions()
 	switch {
 	case len(questions) == 0:
-		return "", refuse("nothing in %s waits for an answer: see `scrum status`", s.ID)
+		return "", Refuse("nothing in %s waits for an answer: see `scrum status`", s.ID)
 	case s.Stops.Of("") != nil:
 		return "", nil
 	case len(questions) == 1:
 		return questions[0].Story, nil
 	}
 	ids := immutable.Map(questions, func(question Stop) backlog.StoryID { return question.Story })
-	return "", refuse("%s all wait for an answer: choose one with --story", text.List(ids))
+	return "", Refuse("%s all wait for an answer: choose one with --story", text.List(ids))
 }
 
 // AnswerFacts returns the facts that an answer comes to: itself, and for a failed
@@ -86,7 +86,7 @@ func AnswerFacts(s State, answer Answered) ([]Fact, error) {
 	})
 	switch {
 	case len(failed) == 0:
-		return nil, refuse("no work can fix that gate: change its threshold in %s, and run `scrum resume --reload-config`", config.Path)
+		return nil, Refuse("no work can fix that gate: change its threshold in %s, and run `scrum resume --reload-config`", config.Path)
 	case s.Phase.After(phases.Design):
 		return []Fact{answer, fixLane(&s, "GATE", failed)}, nil
 	default:
@@ -106,9 +106,9 @@ func (f Answered) validate(s *State) error {
 	case story.Dropped && s.Stops.Of(story.ID) != nil:
 		return nil
 	case s.sealed && !s.AwaitsPull(""):
-		return refuse("%s has its close commit, and no story can be dropped now", s.ID)
+		return Refuse("%s has its close commit, and no story can be dropped now", s.ID)
 	case story.Dropped:
-		return refuse("%s is dropped already", story.ID)
+		return Refuse("%s is dropped already", story.ID)
 	default:
 		return nil
 	}
@@ -117,11 +117,11 @@ func (f Answered) validate(s *State) error {
 // fits refuses an answer that does not resolve the stop.
 func (f Answered) fits(stop *Stop, who string) error {
 	if stop == nil {
-		return refuse("%s does not wait for an answer: see `scrum status`", who)
+		return Refuse("%s does not wait for an answer: see `scrum status`", who)
 	}
 	if f.Choice == Explain && strings.TrimSpace(f.Text) == "" || !slices.Contains(stop.Choices(), f.Choice) {
 		ways := immutable.Map(stop.Choices(), Choice.Usage)
-		return refuse("%s stopped with %s, which that answer cannot lift: answer with %s", who, stop.Cause, strings.Join(ways, " or "))
+		return Refuse("%s stopped with %s, which that answer cannot lift: answer with %s", who, stop.Cause, strings.Join(ways, " or "))
 	}
 	return nil
 }

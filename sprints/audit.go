@@ -166,10 +166,10 @@ func (f Audited) validate(s *State) error {
 		return err
 	}
 	if f.Audit.Product != s.Product {
-		return refuse("the audit is of the tree %s, and the product is %s", f.Audit.Product.Short(), s.Product.Short())
+		return Refuse("the audit is of the tree %s, and the product is %s", f.Audit.Product.Short(), s.Product.Short())
 	}
 	if verdict := f.Audit.Judge(s.AuditScope()); f.Audit.Passed() && verdict != verdicts.Pass && verdict != verdicts.PassWithNotes {
-		return refuse("the audit's own rulings make it %s", verdict)
+		return Refuse("the audit's own rulings make it %s", verdict)
 	}
 	return nil
 }

@@ -19,17 +19,17 @@ type CallStarted calls.Start
 
 func (f CallStarted) validate(s *State) error {
 	if s.Stops.Halt() != nil {
-		return refuse("%s is halted (%s), so no call starts", s.ID, s.Stops.Halt().Cause)
+		return Refuse("%s is halted (%s), so no call starts", s.ID, s.Stops.Halt().Cause)
 	}
 	if !slices.Contains(roles.All(), f.Role) {
-		return refuse("unknown role %q", f.Role)
+		return Refuse("unknown role %q", f.Role)
 	}
 	if _, running := s.Calls.Find(f.ID); running || s.Calls.Busy(f.Assignee) {
-		return refuse("%s is running already", f.Assignee)
+		return Refuse("%s is running already", f.Assignee)
 	}
 	if f.Story != "" {
 		if story := s.Story(f.Story); story == nil || !story.Unfinished() || story.Step() == pipeline.StepRevert || story.Assignment != f.Assignment {
-			return refuse("%s has no work for an agent", f.Story)
+			return Refuse("%s has no work for an agent", f.Story)
 		}
 	}
 	return nil
@@ -50,7 +50,7 @@ type CallFinished struct {
 
 func (f CallFinished) apply(s *State, at time.Time) error {
 	if _, running := s.Calls.Find(f.ID); !running {
-		return refuse("call %s is not running", f.ID)
+		return Refuse("call %s is not running", f.ID)
 	}
 	call := s.Calls.Finish(f.ID, f.Result, at)
 	addBusy(s, f.Busy)
@@ -108,7 +108,7 @@ type CallRecounted struct {
 func (f CallRecounted) apply(s *State, _ time.Time) error {
 	call, finished := FinishedCall(s.Events(), f.ID)
 	if !finished {
-		return refuse("call %s has not finished", f.ID)
+		return Refuse("call %s has not finished", f.ID)
 	}
 	change := call.Recount(f.Lost)
 	s.Calls.Charge(call.Role, change)
@@ -182,17 +182,17 @@ type Rerouted struct {
 
 func (f Rerouted) validate(s *State) error {
 	if !slices.Contains(roles.All(), f.Role) {
-		return refuse("unknown role %.40q: use one of %s", f.Role, text.List(roles.All()))
+		return Refuse("unknown role %.40q: use one of %s", f.Role, text.List(roles.All()))
 	}
 	if f.Choice == (config.AgentChoice{}) {
-		return refuse("a route needs an agent, a model or an effort")
+		return Refuse("a route needs an agent, a model or an effort")
 	}
 	if f.Story != "" {
 		if _, err := requireOpenLane(s, f.Story); err != nil {
 			return err
 		}
 		if f.Role != roles.TechLead && f.Role != roles.Implementer && !slices.Contains(s.Rules.Pipelines.Callers(), f.Role) {
-			return refuse("the %s works on no single lane: leave the lane out", f.Role)
+			return Refuse("the %s works on no single lane: leave the lane out", f.Role)
 		}
 	}
 	if f.Role == roles.Auditor {
@@ -200,7 +200,7 @@ func (f Rerouted) validate(s *State) error {
 			return err
 		}
 		if strings.TrimSpace(f.Reason) == "" {
-			return refuse("the auditor is replaced only with a reason: add --reason")
+			return Refuse("the auditor is replaced only with a reason: add --reason")
 		}
 	}
 	return requireChangeable(s)

@@ -52,7 +52,7 @@ func (s *State) change(c Change) {
 // requireChangeable refuses a change to a plan that is final.
 func requireChangeable(s *State) error {
 	if s.sealed && !s.AwaitsPull("") {
-		return refuse("%s has its close commit, and its plan is final", s.ID)
+		return Refuse("%s has its close commit, and its plan is final", s.ID)
 	}
 	return requireSprint(s, "plan to change")
 }
@@ -62,12 +62,12 @@ func requireReason(s *State, reason string) error {
 	if err := requireChangeable(s); err != nil || strings.TrimSpace(reason) != "" {
 		return err
 	}
-	return refuse("every change to the plan is recorded with its reason: add --reason")
+	return Refuse("every change to the plan is recorded with its reason: add --reason")
 }
 
 func requirePause(s *State, what string) error {
 	if !s.paused() {
-		return refuse("%s needs a paused sprint, and %s is not: run `scrum pause` first", what, s.ID)
+		return Refuse("%s needs a paused sprint, and %s is not: run `scrum pause` first", what, s.ID)
 	}
 	return nil
 }
@@ -133,9 +133,9 @@ type SpecRebound struct {
 func (f SpecRebound) validate(s *State) error {
 	switch {
 	case !s.Binding.Is(f.Expected):
-		return refuse("conflict: %s is bound to the revision %s, not %.70s. Read the spec again, and expect that revision", s.ID, cmp.Or(s.Binding.Revision, NoRevision), f.Expected)
+		return Refuse("conflict: %s is bound to the revision %s, not %.70s. Read the spec again, and expect that revision", s.ID, cmp.Or(s.Binding.Revision, NoRevision), f.Expected)
 	case slices.ContainsFunc(s.Calls.Running, func(c calls.Call) bool { return c.Role == roles.Auditor || c.Role == roles.ProductOwner }):
-		return refuse("an agent is reading the spec of %s now: pause the sprint, and let that call end", s.ID)
+		return Refuse("an agent is reading the spec of %s now: pause the sprint, and let that call end", s.ID)
 	}
 	return requireReason(s, f.Reason)
 }

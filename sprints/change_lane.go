@@ -19,9 +19,9 @@ func requireOpenLane(s *State, id backlog.StoryID) (*Story, error) {
 	case story == nil:
 		return nil, s.noStory(id)
 	case !story.Unfinished() || story.Dropped:
-		return nil, refuse("%s is %s, and what is finished is never rewritten: add another lane", id, s.Lane(story))
+		return nil, Refuse("%s is %s, and what is finished is never rewritten: add another lane", id, s.Lane(story))
 	case s.NeedsBacklog():
-		return nil, refuse("the backlog of %s is with its product owner: wait for it, or use `scrum edit`", s.ID)
+		return nil, Refuse("the backlog of %s is with its product owner: wait for it, or use `scrum edit`", s.ID)
 	default:
 		return story, nil
 	}
@@ -47,9 +47,9 @@ func (f StoryReplanned) validate(s *State) error {
 	case err != nil:
 		return err
 	case story.Released():
-		return refuse("%s is released (%s), and is never edited in place: pause, `scrum lane recall %[1]s`, and replan it then", story.ID, s.Lane(story))
+		return Refuse("%s is released (%s), and is never edited in place: pause, `scrum lane recall %[1]s`, and replan it then", story.ID, s.Lane(story))
 	case len(f.Spec.Criteria) == 0:
-		return refuse("%s needs a criterion", story.ID)
+		return Refuse("%s needs a criterion", story.ID)
 	}
 	if err := requireNotDropped(s, story.ID, f.Spec.DependsOn); err != nil {
 		return err
@@ -92,7 +92,7 @@ func (f StoryReplanned) apply(s *State, at time.Time) error {
 func requireNotDropped(s *State, story backlog.StoryID, dependencies []backlog.StoryID) error {
 	for _, id := range dependencies {
 		if dependency := s.Story(id); dependency != nil && dependency.Dropped {
-			return refuse("%s cannot depend on %s, which is cancelled", story, id)
+			return Refuse("%s cannot depend on %s, which is cancelled", story, id)
 		}
 	}
 	return nil
@@ -110,7 +110,7 @@ func (f StoryCancelled) validate(s *State) error {
 		return err
 	}
 	if story.Released() {
-		return refuse("%s is released (%s): pause, and then `scrum lane recall %[1]s` or `scrum lane resolve %[1]s --to cancelled`", story.ID, s.Lane(story))
+		return Refuse("%s is released (%s): pause, and then `scrum lane recall %[1]s` or `scrum lane resolve %[1]s --to cancelled`", story.ID, s.Lane(story))
 	}
 	return requireReason(s, f.Reason)
 }
@@ -142,11 +142,11 @@ func (f StoryRecalled) validate(s *State) error {
 	case err != nil:
 		return err
 	case !story.Released():
-		return refuse("%s has not been released, so there is nothing to recall: `scrum lane replan` changes it as it is", story.ID)
+		return Refuse("%s has not been released, so there is nothing to recall: `scrum lane replan` changes it as it is", story.ID)
 	case s.Pull(story.ID).Number != 0:
-		return refuse("%s is bound to the pull request #%d, and cannot be recalled: `scrum lane resolve` ends it", story.ID, s.Pull(story.ID).Number)
+		return Refuse("%s is bound to the pull request #%d, and cannot be recalled: `scrum lane resolve` ends it", story.ID, s.Pull(story.ID).Number)
 	case story.Reopening() != nil || story.Incoming != "":
-		return refuse("%s has to fix work that has landed, and cannot be recalled: `scrum lane resolve` ends it", story.ID)
+		return Refuse("%s has to fix work that has landed, and cannot be recalled: `scrum lane resolve` ends it", story.ID)
 	}
 	return requireReason(s, f.Reason)
 }
@@ -180,12 +180,12 @@ func (f StoryResolved) validate(s *State) error {
 	case err != nil:
 		return err
 	case !story.Released():
-		return refuse("%s has not been released, so there is nothing to resolve: `scrum lane cancel` takes it out", story.ID)
+		return Refuse("%s has not been released, so there is nothing to resolve: `scrum lane cancel` takes it out", story.ID)
 	case f.To != LaneCompleted && f.To != LaneCancelled:
-		return refuse("a lane is resolved to completed or to cancelled, not to %.40q", f.To)
+		return Refuse("a lane is resolved to completed or to cancelled, not to %.40q", f.To)
 	}
 	if built := completedDependent(s, story.ID); built != "" && f.To == LaneCancelled {
-		return refuse("%s is completed and depends on %s, and what is finished is never rewritten: `scrum answer --story %[2]s --drop` takes both out", built, story.ID)
+		return Refuse("%s is completed and depends on %s, and what is finished is never rewritten: `scrum answer --story %[2]s --drop` takes both out", built, story.ID)
 	}
 	return requireReason(s, f.Reason)
 }
@@ -244,30 +244,30 @@ func (f StoryAdded) validate(s *State) error {
 	byProgram := s.Delivery.On() || s.Phase.After(phases.Design) && (len(f.Gates) > 0 || f.ByAudit)
 	switch {
 	case f.ByUser && s.NeedsBacklog():
-		return refuse("%s has no settled backlog to add to: `scrum start` has it written, and `scrum edit` takes yours", s.ID)
+		return Refuse("%s has no settled backlog to add to: `scrum start` has it written, and `scrum edit` takes yours", s.ID)
 	case f.ByUser:
 		if err := requireReason(s, f.Reason); err != nil {
 			return err
 		}
 	case !byProgram:
-		return refuse("only the user, a pull request, a gate or the audit adds a story to %s", s.ID)
+		return Refuse("only the user, a pull request, a gate or the audit adds a story to %s", s.ID)
 	}
 	switch {
 	case f.Spec.ID == "" || len(f.Spec.Criteria) == 0:
-		return refuse("a lane needs an id and a criterion")
+		return Refuse("a lane needs an id and a criterion")
 	case len(s.Stories) >= backlog.MaxStories:
-		return refuse("%s is at the limit of %d stories: fork it, or start another", s.ID, backlog.MaxStories)
+		return Refuse("%s is at the limit of %d stories: fork it, or start another", s.ID, backlog.MaxStories)
 	case f.Design == nil && !s.IsSprint():
-		return refuse("%s has no planning, so %s needs a design", s.ID, f.Spec.ID)
+		return Refuse("%s has no planning, so %s needs a design", s.ID, f.Spec.ID)
 	case f.Design != nil && len(f.Design.DependsOn) > 0:
-		return refuse("the design of %s cannot add a dependency", f.Spec.ID)
+		return Refuse("the design of %s cannot add a dependency", f.Spec.ID)
 	}
 	return requireNotDropped(s, f.Spec.ID, f.Spec.DependsOn)
 }
 
 func (f StoryAdded) apply(s *State, at time.Time) error {
 	if s.Story(f.Spec.ID) != nil {
-		return refuse("%s has a lane %s already: choose another id", s.ID, f.Spec.ID)
+		return Refuse("%s has a lane %s already: choose another id", s.ID, f.Spec.ID)
 	}
 	if f.ByUser {
 		s.Stops.liftApproval()

@@ -55,7 +55,7 @@ func (ReviewWritten) validate(s *State) error {
 		return err
 	}
 	if len(s.Stories.Delivered()) == 0 {
-		return refuse("no story has landed, so there is nothing to review")
+		return Refuse("no story has landed, so there is nothing to review")
 	}
 	return nil
 }
@@ -115,7 +115,7 @@ func (Sealed) validate(s *State) error {
 		return err
 	}
 	if gateRegressed(s) {
-		return refuse("%s gets no close commit while a gate does not pass", s.ID)
+		return Refuse("%s gets no close commit while a gate does not pass", s.ID)
 	}
 	return nil
 }
@@ -134,15 +134,15 @@ type Closed struct {
 func (f Closed) validate(s *State) error {
 	switch {
 	case s.AwaitsPull(""), !s.IsSprint() && (s.Ceremony() != InClose || !s.Delivery.On() || f.Tag != ""):
-		return refuse("%s has yet to get through its pull request", s.ID)
+		return Refuse("%s has yet to get through its pull request", s.ID)
 	case !s.IsSprint():
 		return nil
 	case s.Tag != "" && f.Tag != s.Tag:
-		return refuse("the close tag of %s never moves", s.ID)
+		return Refuse("the close tag of %s never moves", s.ID)
 	case !s.sealed || s.Phase != phases.Archived:
-		return refuse("%s is in %s, and closes only after its audit, its retro and its close commit", s.ID, s.Ceremony())
+		return Refuse("%s is in %s, and closes only after its audit, its retro and its close commit", s.ID, s.Ceremony())
 	case f.Tag == "":
-		return refuse("%s closes only with its tag", s.ID)
+		return Refuse("%s closes only with its tag", s.ID)
 	default:
 		return nil
 	}

@@ -59,13 +59,13 @@ type DeliveryChosen struct {
 
 func (f DeliveryChosen) validate(s *State) error {
 	if s.Config.ChecksRemotely() && f.Mode != StoryPulls && !s.IsReview() {
-		return refuse("with pr.checks: remote, CI checks each story on a pull request of its own: use --pr=story")
+		return Refuse("with pr.checks: remote, CI checks each story on a pull request of its own: use --pr=story")
 	}
 	if s.closed && (!f.On() || s.Pull("").Outcome == PullMerged) {
-		return refuse("%s is closed, and has nothing to offer", s.ID)
+		return Refuse("%s is closed, and has nothing to offer", s.ID)
 	}
 	if !f.On() && !s.IsSprint() {
-		return refuse("%s is about a pull request, and cannot do without it: `scrum abort` ends it", s.ID)
+		return Refuse("%s is about a pull request, and cannot do without it: `scrum abort` ends it", s.ID)
 	}
 	return nil
 }

@@ -122,7 +122,7 @@ type RefinementAsked struct {
 func (f RefinementAsked) validate(s *State) error {
 	_, err := requireStep(s, f.Story, pipeline.StepDesign)
 	if err == nil && (!s.Refinable() || f.Request == "") {
-		return refuse("the product owner cannot refine %s", f.Story)
+		return Refuse("the product owner cannot refine %s", f.Story)
 	}
 	return err
 }

@@ -42,9 +42,9 @@ func (s State) Group(name string) (FeatureGroup, error) {
 		names = append(names, group.Name)
 	}
 	if len(names) == 0 {
-		return FeatureGroup{}, refuse("%s has no features: `scrum feature add` names one", s.ID)
+		return FeatureGroup{}, Refuse("%s has no features: `scrum feature add` names one", s.ID)
 	}
-	return FeatureGroup{}, refuse("%s has no feature %.70q: it has %s", s.ID, name, text.List(names))
+	return FeatureGroup{}, Refuse("%s has no feature %.70q: it has %s", s.ID, name, text.List(names))
 }
 
 // Landed counts the feature's stories that have landed, and those that are still wanted.
@@ -68,10 +68,10 @@ type FeatureAdded struct {
 
 func (f FeatureAdded) validate(s *State) error {
 	if f.Name == "" {
-		return refuse("a feature needs a name")
+		return Refuse("a feature needs a name")
 	}
 	if group, err := s.Group(f.Name); err == nil && len(f.Stories) == 0 {
-		return refuse("%s has the feature %s already: --stories moves stories into it", s.ID, group.Name)
+		return Refuse("%s has the feature %s already: --stories moves stories into it", s.ID, group.Name)
 	}
 	return nil
 }

@@ -24,7 +24,7 @@ type StoryInherited struct {
 
 func (f StoryInherited) validate(s *State) error {
 	if s.ForkOf == "" || s.Phase != phases.PRD {
-		return refuse("only a fork that has just opened carries work over")
+		return Refuse("only a fork that has just opened carries work over")
 	}
 	// A lane that produces no commit is queued from the start.
 	_, err := requireStep(s, f.Story, pipeline.StepDesign, pipeline.StepQueued)

@@ -83,7 +83,7 @@ type MeasuringAsked struct{}
 
 func (MeasuringAsked) validate(s *State) error {
 	if s.sealed {
-		return refuse("%s has its close commit, and its gates are final", s.ID)
+		return Refuse("%s has its close commit, and its gates are final", s.ID)
 	}
 	return requireSprint(s, "gates")
 }
@@ -108,11 +108,11 @@ type GatesMeasured struct {
 
 func (f GatesMeasured) validate(s *State) error {
 	if s.userMeasuring && s.Trust.Previews() {
-		return refuse("at trust %s, what the user measures is only a preview", s.Trust)
+		return Refuse("at trust %s, what the user measures is only a preview", s.Trust)
 	}
 	for _, m := range f.Measurements {
 		if m.Product != s.Product || m.Revision != s.Planning.Revision {
-			return refuse("the measurement of %s is not of the present product and plan", m.Gate)
+			return Refuse("the measurement of %s is not of the present product and plan", m.Gate)
 		}
 	}
 	return nil
@@ -159,7 +159,7 @@ type IterationAsked struct{}
 
 func (IterationAsked) validate(s *State) error {
 	if !s.building() && s.Phase != phases.QA {
-		return refuse("iterating fixes what was built, so it starts from do, iterate or qa, and %s is in %s", s.ID, cmp.Or(s.Phase, "no phase"))
+		return Refuse("iterating fixes what was built, so it starts from do, iterate or qa, and %s is in %s", s.ID, cmp.Or(s.Phase, "no phase"))
 	}
 	return nil
 }
@@ -253,7 +253,7 @@ func (f PlanReturned) validate(s *State) error {
 		return err
 	}
 	if s.Phase == phases.Plan && (!s.Refinable() || len(s.Stories.wanted()) == 0 || f.Findings == "") {
-		return refuse("the backlog of %s is yours, and no agent rewrites it: fix it with `scrum edit`", s.ID)
+		return Refuse("the backlog of %s is yours, and no agent rewrites it: fix it with `scrum edit`", s.ID)
 	}
 	return nil
 }

@@ -26,16 +26,16 @@ func (f RoundOpened) validate(s *State) error {
 		return err
 	}
 	if s.NeedsBacklog() {
-		return refuse("the backlog of %s is with its product owner", s.ID)
+		return Refuse("the backlog of %s is with its product owner", s.ID)
 	}
 	if err := requirePhase(s, "an implementer's work", phases.Do, phases.Iterate); err != nil {
 		return err
 	}
 	if awaited := s.Awaited(story); len(awaited) > 0 && story.Step() != pipeline.StepRework {
-		return refuse("%s waits for %s", story.ID, awaited[0])
+		return Refuse("%s waits for %s", story.ID, awaited[0])
 	}
 	if story.AttemptsLeft(s.Config.MaxAttempts) == 0 {
-		return refuse("%s has used its %d attempts", story.ID, s.Config.MaxAttempts)
+		return Refuse("%s has used its %d attempts", story.ID, s.Config.MaxAttempts)
 	}
 	return nil
 }
@@ -69,10 +69,10 @@ func (f Claimed) validate(s *State) error {
 		return err
 	}
 	if f.Claim.Commit == "" {
-		return refuse("the claim on %s names no commit", story.ID)
+		return Refuse("the claim on %s names no commit", story.ID)
 	}
 	if question := s.Messages.OpenQuestion(story); question != nil {
-		return refuse("%s waits for a reply to message %d", story.ID, question.ID)
+		return Refuse("%s waits for a reply to message %d", story.ID, question.ID)
 	}
 	return nil
 }
@@ -107,7 +107,7 @@ func (f ChecksPassed) validate(s *State) error {
 	}
 	claim := story.Round().Claim
 	if _, green := s.Green(claim.Product); !green || claim.Verdict != verdicts.Done {
-		return refuse("%s has not passed the checks as a finished story", claim.Commit.Short())
+		return Refuse("%s has not passed the checks as a finished story", claim.Commit.Short())
 	}
 	return nil
 }
@@ -151,7 +151,7 @@ func (f Proved) validate(s *State) error {
 		return err
 	}
 	if story.Round().Proof != nil {
-		return refuse("this round of %s has its proof", story.ID)
+		return Refuse("this round of %s has its proof", story.ID)
 	}
 	return nil
 }
@@ -171,7 +171,7 @@ type Probed struct {
 func (f Probed) validate(s *State) error {
 	story := s.Story(f.Story)
 	if story == nil || !story.Judging() || !slices.ContainsFunc(story.Round().Ready(), func(rule pipeline.StepRule) bool { return rule.Probe }) {
-		return refuse("%s is at no step that has a probe", f.Story)
+		return Refuse("%s is at no step that has a probe", f.Story)
 	}
 	return nil
 }
@@ -190,7 +190,7 @@ type Reviewed struct {
 
 func (f Reviewed) validate(s *State) error {
 	if f.Review.By != "" {
-		return refuse("the %s casts its votes all at once", f.Review.By)
+		return Refuse("the %s casts its votes all at once", f.Review.By)
 	}
 	return requireVerdict(s, f.Story, f.Review, f.Review.Role)
 }
@@ -205,13 +205,13 @@ func requireVerdict(s *State, id backlog.StoryID, review pipeline.Review, caller
 	step := p.StepOf(review.Role).Step
 	switch {
 	case step == "" || step == pipeline.StepCheck || step == pipeline.StepProve:
-		return refuse("%s is not a reviewer of %s", review.Role, id)
+		return Refuse("%s is not a reviewer of %s", review.Role, id)
 	case p.Caller(review.Role) != caller:
-		return refuse("in this round of %s, the verdict of the %s comes from the %s", id, review.Role, p.Caller(review.Role))
+		return Refuse("in this round of %s, the verdict of the %s comes from the %s", id, review.Role, p.Caller(review.Role))
 	case !review.Confidence.Valid():
-		return refuse("the confidence %s is not between 0 and 1", review.Confidence)
+		return Refuse("the confidence %s is not between 0 and 1", review.Confidence)
 	case story.Round().Review(review.Role) != nil:
-		return refuse("the %s has judged this round of %s", review.Role, id)
+		return Refuse("the %s has judged this round of %s", review.Role, id)
 	}
 	_, err := requireReady(s, id, step)
 	return err
@@ -238,7 +238,7 @@ func (f LeanVoted) validate(s *State) error {
 		return err
 	}
 	if !slices.EqualFunc(f.Votes, story.Round().Pipeline.Voters(), func(vote pipeline.Review, role roles.Role) bool { return vote.Role == role }) {
-		return refuse("those are not the votes of the panel on %s", story.ID)
+		return Refuse("those are not the votes of the panel on %s", story.ID)
 	}
 	for _, vote := range f.Votes {
 		if err := requireVerdict(s, f.Story, vote, roles.LeanPanel); err != nil {
@@ -267,7 +267,7 @@ func (f PanelRuled) validate(s *State) error {
 		return err
 	}
 	if tally, complete := story.Round().Count(); !complete || f.Tally != tally {
-		return refuse("that is not the count of the votes on %s", story.ID)
+		return Refuse("that is not the count of the votes on %s", story.ID)
 	}
 	return nil
 }

@@ -24,13 +24,13 @@ func Open(params Params) Opened {
 
 func (f Opened) validate(s *State) error {
 	if s.ID != "" {
-		return refuse("%s is open already", s.ID)
+		return Refuse("%s is open already", s.ID)
 	}
 	if f.ID == "" || f.Branch == "" || f.Base == "" {
-		return refuse("a sprint needs an id, a branch and a base")
+		return Refuse("a sprint needs an id, a branch and a base")
 	}
 	if f.IsSprint() && len(f.Rules.Gates) == 0 {
-		return refuse("the rules of %s have no gates", f.ID)
+		return Refuse("the rules of %s have no gates", f.ID)
 	}
 	// A review lands nothing.
 	if err := f.Rules.Pipelines.Validate(f.Config.ChecksRemotely()); err != nil && !f.IsReview() {
@@ -41,7 +41,7 @@ func (f Opened) validate(s *State) error {
 
 func (f Opened) apply(s *State, at time.Time) error {
 	if stages[f.Purpose] == nil {
-		return refuse("unknown kind of journal %.60q: upgrade scrum", f.Purpose)
+		return Refuse("unknown kind of journal %.60q: upgrade scrum", f.Purpose)
 	}
 	s.Params, s.Rules = f.Params, f.Rules
 	s.Began = at
@@ -63,7 +63,7 @@ type Resumed struct {
 func (f Resumed) validate(s *State) error {
 	for _, call := range s.Calls.Running {
 		if !slices.Contains(f.Running, call.ID) {
-			return refuse("call %s of the last driver has no result yet", call.ID)
+			return Refuse("call %s of the last driver has no result yet", call.ID)
 		}
 	}
 	return nil
@@ -88,7 +88,7 @@ type Reconfigured struct {
 
 func (f Reconfigured) validate(s *State) error {
 	if f.Config.PR.Checks != s.Config.PR.Checks {
-		return refuse("pr.checks cannot change in mid-sprint: set it back to %s", s.Config.PR.Checks)
+		return Refuse("pr.checks cannot change in mid-sprint: set it back to %s", s.Config.PR.Checks)
 	}
 	return nil
 }
@@ -118,7 +118,7 @@ type Prepared struct{}
 
 func (Prepared) validate(s *State) error {
 	if s.Calls.Count > 0 && s.Ceremony() != InWaves {
-		return refuse("%s is in %s, and has no finished plan", s.ID, s.Ceremony())
+		return Refuse("%s is in %s, and has no finished plan", s.ID, s.Ceremony())
 	}
 	return nil
 }
@@ -135,7 +135,7 @@ type Aborted struct {
 
 func (Aborted) validate(s *State) error {
 	if s.sealed && !s.Delivery.On() {
-		return refuse("%s has passed its audit and lacks only its tag: run `scrum resume`", s.ID)
+		return Refuse("%s has passed its audit and lacks only its tag: run `scrum resume`", s.ID)
 	}
 	return nil
 }

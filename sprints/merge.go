@@ -57,7 +57,7 @@ type Merge struct {
 func (m Merge) validate(s *State) error {
 	needsChecks := m.Story != "" || !s.Config.ChecksRemotely() && (s.Purpose != ForFix || m.Commit != m.Work)
 	if _, green := s.Green(m.Product); !green && needsChecks {
-		return refuse("the checks have not passed on the merged tree %s", m.Product.Short())
+		return Refuse("the checks have not passed on the merged tree %s", m.Product.Short())
 	}
 	return requireTip(s, m.From, m.Commit)
 }
@@ -79,13 +79,13 @@ func (f Landed) validate(s *State) error {
 		return err
 	}
 	if judged := story.Round().Claim.Commit; f.Work != judged {
-		return refuse("the verdicts on %s are about %s, not %s", story.ID, judged.Short(), f.Work.Short())
+		return Refuse("the verdicts on %s are about %s, not %s", story.ID, judged.Short(), f.Work.Short())
 	}
 	if !story.Output.IsCode() {
-		return refuse("%s is a %s lane, and lands no commit", story.ID, story.Output)
+		return Refuse("%s is a %s lane, and lands no commit", story.ID, story.Output)
 	}
 	if s.AwaitsPull(story.ID) {
-		return refuse("%s has yet to get through its pull request", story.ID)
+		return Refuse("%s has yet to get through its pull request", story.ID)
 	}
 	if err := requireRead(s, story); err != nil {
 		return err
@@ -108,7 +108,7 @@ type Adopted struct {
 
 func (f Adopted) validate(s *State) error {
 	if f.Story != "" {
-		return refuse("adopted commits belong to no story")
+		return Refuse("adopted commits belong to no story")
 	}
 	return f.Merge.validate(s)
 }
@@ -127,7 +127,7 @@ type Documented struct {
 
 func (f Documented) validate(s *State) error {
 	if s.sealed {
-		return refuse("the close commit is the sprint's last")
+		return Refuse("the close commit is the sprint's last")
 	}
 	return requireTip(s, f.From, f.Commit)
 }
@@ -139,7 +139,7 @@ func (f Documented) apply(s *State, _ time.Time) error {
 
 func requireTip(s *State, from, to Hash) error {
 	if from != s.Tip || to == "" {
-		return refuse("the sprint's tip is %s, not %s", s.Tip.Short(), from.Short())
+		return Refuse("the sprint's tip is %s, not %s", s.Tip.Short(), from.Short())
 	}
 	return nil
 }
@@ -155,7 +155,7 @@ func (f ReportFiled) validate(s *State) error {
 		return err
 	}
 	if story.Output.IsCode() {
-		return refuse("%s must land a commit, not a report", story.ID)
+		return Refuse("%s must land a commit, not a report", story.ID)
 	}
 	return requireRead(s, story)
 }

@@ -137,7 +137,7 @@ func (all Messages) Unread() []Message {
 // Message returns the message with that id.
 func (s State) Message(id messages.ID) (Message, error) {
 	if id < 1 || int(id) > len(s.Messages) {
-		return Message{}, refuse("%s has no message %d: `scrum inbox --all` lists them", s.ID, id)
+		return Message{}, Refuse("%s has no message %d: `scrum inbox --all` lists them", s.ID, id)
 	}
 	return s.Messages[id-1], nil
 }
@@ -182,7 +182,7 @@ func addressDraft(s *State, from messages.Party, draft messages.Draft) (messages
 	case draft.Story != "" && s.Story(draft.Story) == nil:
 		return draft, s.noStory(draft.Story)
 	case draft.To == messages.TheUser && from == messages.TheUser:
-		return draft, refuse("that message would be to yourself: send it --to a role")
+		return draft, Refuse("that message would be to yourself: send it --to a role")
 	default:
 		return draft, nil
 	}
@@ -201,7 +201,7 @@ func SendFacts(s State, from messages.Party, draft messages.Draft) (facts []Fact
 	}
 	if i := slices.IndexFunc(s.Messages, sameKey); i >= 0 {
 		if s.Messages[i].Draft != addressed {
-			return nil, 0, refuse("the key %q sent message %d, which differs from this one: use a new key", draft.Key, i+1)
+			return nil, 0, Refuse("the key %q sent message %d, which differs from this one: use a new key", draft.Key, i+1)
 		}
 		return nil, s.Messages[i].ID, nil
 	}
@@ -223,7 +223,7 @@ func (f MessageSent) validate(s *State) error {
 		return err
 	}
 	if story := s.Story(draft.Story); story != nil && f.From == messages.TheUser && draft.ReplyTo == 0 && draft.To == messages.Party(roles.Implementer) && !story.Unfinished() {
-		return refuse("%s is %s, and no implementer would read this: `scrum lane add` plans more work", story.ID, s.Lane(story))
+		return Refuse("%s is %s, and no implementer would read this: `scrum lane add` plans more work", story.ID, s.Lane(story))
 	}
 	return nil
 }
@@ -253,13 +253,13 @@ func (f MessageHandled) validate(s *State) error {
 	case err != nil:
 		return err
 	case m.To != messages.TheUser:
-		return refuse("message %d is to the %s, and only its recipient can accept or decline it", m.ID, m.To)
+		return Refuse("message %d is to the %s, and only its recipient can accept or decline it", m.ID, m.To)
 	case m.Status == MessageDeclined, f.Declined && m.Status == MessageAccepted:
-		return refuse("message %d was %s, and that is final", m.ID, m.Status)
+		return Refuse("message %d was %s, and that is final", m.ID, m.Status)
 	case f.Declined && !m.actionable():
-		return refuse("message %d is only information, and asks for nothing to decline: accept it to mark it read", m.ID)
+		return Refuse("message %d is only information, and asks for nothing to decline: accept it to mark it read", m.ID)
 	case f.Declined && f.Reason == "":
-		return refuse("a message is declined with a reason: add --reason")
+		return Refuse("a message is declined with a reason: add --reason")
 	}
 	return nil
 }
@@ -286,7 +286,7 @@ func DeclineFacts(s State, id messages.ID, reason string) ([]Fact, error) {
 	case !s.isOpenStop(m):
 		return facts, nil
 	case !slices.Contains(s.Stops.askedIn(id).Choices(), Explain):
-		return nil, refuse("message %d is the stop %s, which declining cannot lift: see `scrum status` for the next steps", id, m.Cause)
+		return nil, Refuse("message %d is the stop %s, which declining cannot lift: see `scrum status` for the next steps", id, m.Cause)
 	default:
 		return append(facts, Answered{Story: m.Story, Choice: Explain, Text: fmt.Sprintf("I decline to answer: %s", reason)}), nil
 	}
@@ -295,7 +295,7 @@ func DeclineFacts(s State, id messages.ID, reason string) ([]Fact, error) {
 // requireRead keeps a story from landing while its implementer has an unread message from the user.
 func requireRead(s *State, story *Story) error {
 	if s.Messages.Stale(story) {
-		return refuse("the implementer of %s has yet to read a message from the user", story.ID)
+		return Refuse("the implementer of %s has yet to read a message from the user", story.ID)
 	}
 	return nil
 }

@@ -101,7 +101,7 @@ func (s State) NextPhase() phases.Phase {
 // requirePhase refuses work in a phase that it does not belong to. A journal about a pull request has no phases.
 func requirePhase(s *State, what string, phases ...phases.Phase) error {
 	if s.Phase != "" && !slices.Contains(phases, s.Phase) {
-		return refuse("%s belongs to the phase %s, and %s is in %s", what, phases[0], s.ID, s.Phase)
+		return Refuse("%s belongs to the phase %s, and %s is in %s", what, phases[0], s.ID, s.Phase)
 	}
 	return nil
 }
@@ -117,13 +117,13 @@ type PhaseMoved struct {
 
 func (f PhaseMoved) validate(s *State) error {
 	if f.From != s.Phase {
-		return refuse("%s is in %s, not %s", s.ID, s.Phase, f.From)
+		return Refuse("%s is in %s, not %s", s.ID, s.Phase, f.From)
 	}
 	if err := MayMove(*s, f.To); err != nil {
 		return err
 	}
 	if !f.Approved && s.Trust.NeedsApproval(f.To) {
-		return refuse("at trust %s, the move from %s to %s needs your approval: add --approve", s.Trust, f.From, f.To)
+		return Refuse("at trust %s, the move from %s to %s needs your approval: add --approve", s.Trust, f.From, f.To)
 	}
 	return nil
 }
@@ -142,15 +142,15 @@ func MayMove(s State, to phases.Phase) error {
 	case !s.IsSprint():
 		return requireSprint(&s, "phases")
 	case len(legal) == 0:
-		return refuse("%s is in %s, its last phase", s.ID, s.Phase)
+		return Refuse("%s is in %s, its last phase", s.ID, s.Phase)
 	case !slices.Contains(legal, to):
-		return refuse("%s cannot move from %s to %s: it can move to %s, and `scrum archive` ends it from any phase", s.ID, s.Phase, to, text.List(legal))
+		return Refuse("%s cannot move from %s to %s: it can move to %s, and `scrum archive` ends it from any phase", s.ID, s.Phase, to, text.List(legal))
 	case len(s.Calls.Running) > 0:
-		return refuse("call %s has no result yet: `scrum resume` collects it", s.Calls.Running[0].ID)
+		return Refuse("call %s has no result yet: `scrum resume` collects it", s.Calls.Running[0].ID)
 	case !s.leaves(to):
 		return nil
 	case !duePhase(&s).After(s.Phase) || s.Stories.allDropped():
-		return refuse("%s has work left in %s (%s): `scrum start` does it", s.ID, s.Phase, s.Phase.Work())
+		return Refuse("%s has work left in %s (%s): `scrum start` does it", s.ID, s.Phase, s.Phase.Work())
 	}
 	var failed, unmeasured []gates.ID
 	for _, reading := range ExitReadings(s, to) {
@@ -163,9 +163,9 @@ func MayMove(s State, to phases.Phase) error {
 	}
 	switch {
 	case len(failed) > 0:
-		return refuse("%s cannot leave %s while a gate fails (%s), and no approval overrides that: see `scrum status`", s.ID, s.Phase, text.List(failed))
+		return Refuse("%s cannot leave %s while a gate fails (%s), and no approval overrides that: see `scrum status`", s.ID, s.Phase, text.List(failed))
 	case len(unmeasured) > 0:
-		return refuse("%s cannot leave %s while a gate is unmeasured (%s): `scrum start` measures it", s.ID, s.Phase, text.List(unmeasured))
+		return Refuse("%s cannot leave %s while a gate is unmeasured (%s): `scrum start` measures it", s.ID, s.Phase, text.List(unmeasured))
 	default:
 		return nil
 	}
@@ -282,14 +282,14 @@ func (f TrustChanged) validate(s *State) error {
 		return err
 	}
 	if f.From != s.Trust || !slices.Contains(phases.TrustLevels(), f.To) {
-		return refuse("the trust of %s is %s, and cannot go from %q to %q", s.ID, s.Trust, f.From, f.To)
+		return Refuse("the trust of %s is %s, and cannot go from %q to %q", s.ID, s.Trust, f.From, f.To)
 	}
 	if f.From.Above(f.To) >= 2 && !f.Forced && (f.Score == nil || *f.Score < downgradeScore) {
 		score := "there is no finished sprint to compute one from"
 		if f.Score != nil {
 			score = fmt.Sprintf("it is %.0f", *f.Score)
 		}
-		return refuse("lowering trust from %s to %s needs a trust score of %d, and %s: go down one level, or run `scrum trust %s --to %[2]s --force`", f.From, f.To, downgradeScore, score, s.ID)
+		return Refuse("lowering trust from %s to %s needs a trust score of %d, and %s: go down one level, or run `scrum trust %s --to %[2]s --force`", f.From, f.To, downgradeScore, score, s.ID)
 	}
 	return nil
 }

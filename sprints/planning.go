@@ -52,18 +52,18 @@ type BacklogAccepted struct {
 
 func (f BacklogAccepted) validate(s *State) error {
 	if !s.NeedsBacklog() || !s.Refinable() {
-		return refuse("%s has its backlog", s.ID)
+		return Refuse("%s has its backlog", s.ID)
 	}
 	return requireStories(f.Backlog)
 }
 
 func requireStories(b backlog.Backlog) error {
 	if len(b.Stories) == 0 {
-		return refuse("the backlog has no story")
+		return Refuse("the backlog has no story")
 	}
 	for _, spec := range b.Stories {
 		if len(spec.Criteria) == 0 {
-			return refuse("%s needs a criterion", spec.ID)
+			return Refuse("%s needs a criterion", spec.ID)
 		}
 	}
 	return nil
@@ -88,7 +88,7 @@ func setBacklog(s *State, next backlog.Backlog) error {
 	})
 	for i, spec := range next.Stories {
 		if _, taken := s.position[spec.ID]; taken || spec.ID == "" {
-			return refuse("the story %q needs an id of its own", spec.ID)
+			return Refuse("the story %q needs an id of its own", spec.ID)
 		}
 		story := carryOver(before.Story(spec.ID), spec)
 		if first := next.Stories[0].ID; s.BaseFailure != nil && !story.Released() {
@@ -148,7 +148,7 @@ func checkGraph(s *State) error {
 	for _, story := range s.Stories {
 		for _, id := range story.Dependencies() {
 			if s.Story(id) == nil {
-				return refuse("%s depends on %s, which is not in the backlog", story.ID, id)
+				return Refuse("%s depends on %s, which is not in the backlog", story.ID, id)
 			}
 		}
 	}
@@ -156,7 +156,7 @@ func checkGraph(s *State) error {
 	if cycle == nil {
 		return nil
 	}
-	return refuse("the dependencies form a cycle: %s", text.Join(cycle, " -> "))
+	return Refuse("the dependencies form a cycle: %s", text.Join(cycle, " -> "))
 }
 
 // BacklogReturned sends a backlog that cannot be run back to the product owner.
@@ -167,7 +167,7 @@ type BacklogReturned struct {
 
 func (BacklogReturned) validate(s *State) error {
 	if !s.NeedsBacklog() {
-		return refuse("%s has its backlog", s.ID)
+		return Refuse("%s has its backlog", s.ID)
 	}
 	return nil
 }
@@ -184,7 +184,7 @@ type Planned struct{}
 
 func (Planned) validate(s *State) error {
 	if s.NeedsBacklog() {
-		return refuse("%s has no backlog to plan", s.ID)
+		return Refuse("%s has no backlog to plan", s.ID)
 	}
 	if s.Stories.allDropped() {
 		return nil
@@ -208,14 +208,14 @@ func (f BacklogEdited) validate(s *State) error {
 	case !s.IsSprint():
 		return requireSprint(s, "backlog to edit")
 	case len(s.Calls.Running) > 0:
-		return refuse("call %s has no result yet: `scrum resume` collects it", s.Calls.Running[0].ID)
+		return Refuse("call %s has no result yet: `scrum resume` collects it", s.Calls.Running[0].ID)
 	case s.sealed:
-		return refuse("%s has its close commit, and its backlog is final", s.ID)
+		return Refuse("%s has its close commit, and its backlog is final", s.ID)
 	}
 	for _, story := range s.Stories.where((*Story).Released) {
 		i := slices.IndexFunc(f.Backlog.Stories, func(spec backlog.Spec) bool { return spec.ID == story.ID })
 		if i < 0 || !story.hasText(f.Backlog.Stories[i]) {
-			return refuse("work on %s has started, so it has to stay as it is: add another story, or drop it with `scrum answer --story %[1]s --drop`", story.ID)
+			return Refuse("work on %s has started, so it has to stay as it is: add another story, or drop it with `scrum answer --story %[1]s --drop`", story.ID)
 		}
 	}
 	return requireStories(f.Backlog)

@@ -77,7 +77,7 @@ func (s State) Pull(id backlog.StoryID) Pull {
 func changePull(s *State, id backlog.StoryID, change func(*Pull) error) error {
 	pull := s.Pull(id)
 	if pull.Number == 0 {
-		return refuse("there is no pull request for that yet")
+		return Refuse("there is no pull request for that yet")
 	}
 	pull.Feedback = slices.Clone(pull.Feedback)
 	if err := change(&pull); err != nil {
@@ -113,7 +113,7 @@ type PullOpened struct {
 
 func (f PullOpened) validate(s *State) error {
 	if !s.Delivery.On() || f.Story != "" && s.Story(f.Story) == nil || s.Pull(f.Story).Number != 0 || f.Number <= 0 {
-		return refuse("no pull request is to be opened for that")
+		return Refuse("no pull request is to be opened for that")
 	}
 	return nil
 }
@@ -135,7 +135,7 @@ type PullRetired struct {
 
 func (f PullRetired) validate(*State) error {
 	if f.Story == "" {
-		return refuse("a sprint has one pull request")
+		return Refuse("a sprint has one pull request")
 	}
 	return nil
 }
@@ -222,15 +222,15 @@ func (f PullTakenOver) validate(s *State) error {
 	}
 	switch pull := s.Pull(story.ID); {
 	case pull.Number != 0 || pull.Takeover.Number != 0:
-		return refuse("%s has the pull request #%d already: name another lane", story.ID, max(pull.Number, pull.Takeover.Number))
+		return Refuse("%s has the pull request #%d already: name another lane", story.ID, max(pull.Number, pull.Takeover.Number))
 	case story.Released():
-		return refuse("%s is released (%s), and has work of its own: `scrum lane recall %[1]s` first", story.ID, s.Lane(story))
+		return Refuse("%s is released (%s), and has work of its own: `scrum lane recall %[1]s` first", story.ID, s.Lane(story))
 	case !story.Output.IsCode():
-		return refuse("%s produces no commit, and so has no pull request: name a lane of code", story.ID)
+		return Refuse("%s produces no commit, and so has no pull request: name a lane of code", story.ID)
 	case f.Merged == "" && s.Delivery.Mode != StoryPulls:
-		return refuse("the lanes of %s have no pull requests: it needs --pr=story, from its start or from `scrum resume`", s.ID)
+		return Refuse("the lanes of %s have no pull requests: it needs --pr=story, from its start or from `scrum resume`", s.ID)
 	case f.Completes && story.Design == nil:
-		return refuse("%s has no design yet, and so no place in the plan: let the planning of %s finish first", story.ID, s.ID)
+		return Refuse("%s has no design yet, and so no place in the plan: let the planning of %s finish first", story.ID, s.ID)
 	}
 	return requireReason(s, f.Reason)
 }

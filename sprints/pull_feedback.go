@@ -80,7 +80,7 @@ func (p Pull) Unsettled() []FeedbackItem {
 func (p *Pull) item(id string) (*FeedbackItem, error) {
 	i := slices.IndexFunc(p.Feedback, func(item FeedbackItem) bool { return item.ID == id })
 	if i < 0 {
-		return nil, refuse("#%d has no feedback %s", p.Number, id)
+		return nil, Refuse("#%d has no feedback %s", p.Number, id)
 	}
 	return &p.Feedback[i], nil
 }
@@ -96,7 +96,7 @@ func (f FeedbackSeen) validate(s *State) error {
 	for i, item := range f.Items {
 		repeated := slices.ContainsFunc(f.Items[:i], func(other Feedback) bool { return other.ID == item.ID || other.Key == item.Key })
 		if _, err := pull.item(item.ID); err == nil || pull.Knows(item.Key) || repeated {
-			return refuse("feedback %s is already recorded", item.ID)
+			return Refuse("feedback %s is already recorded", item.ID)
 		}
 	}
 	return nil
@@ -129,7 +129,7 @@ func (f FeedbackTriaged) apply(s *State, _ time.Time) error {
 			if story := s.Story(triage.Story); story != nil {
 				item.Round = len(story.Rounds)
 			} else if triage.Story != "" {
-				return refuse("%s has no story %s", s.ID, triage.Story)
+				return Refuse("%s has no story %s", s.ID, triage.Story)
 			}
 			item.Triage = triage
 		}

@@ -148,12 +148,12 @@ func replyAsUser(s *State, answer Answered, to messages.ID, at time.Time) {
 func answerByReply(s *State, asked Message, reply messages.Draft) ([]Fact, messages.ID, error) {
 	answer := Answered{Story: asked.Story, Choice: Explain, Text: reply.Body, Intent: reply.Intent, Key: reply.Key}
 	if reply.RequiresReply {
-		return nil, 0, refuse("a reply to a stop lifts it, and gets no reply: leave out --requires-reply")
+		return nil, 0, Refuse("a reply to a stop lifts it, and gets no reply: leave out --requires-reply")
 	}
 	if choices := s.Stops.askedIn(asked.ID).Choices(); choices[0] == Retry {
 		answer.Choice = Retry
 	} else if choices[0] != Explain {
-		return nil, 0, refuse("message %d is the stop %s, which needs a decision: `scrum answer` takes --accept, --retry or --drop with your text", asked.ID, asked.Cause)
+		return nil, 0, Refuse("message %d is the stop %s, which needs a decision: `scrum answer` takes --accept, --retry or --drop with your text", asked.ID, asked.Cause)
 	}
 	facts, err := AnswerFacts(*s, answer)
 	return facts, 0, err

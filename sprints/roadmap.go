@@ -56,5 +56,5 @@ type RoadmapWritten struct {
 }
 
 func (RoadmapWritten) apply(s *State, _ time.Time) error {
-	return refuse("%s is not a master plan, and takes no roadmap", s.ID)
+	return Refuse("%s is not a master plan, and takes no roadmap", s.ID)
 }

@@ -66,7 +66,7 @@ func (f StoriesReleased) validate(s *State) error {
 	ready := s.Releasable()
 	for i, id := range f.Stories {
 		if !slices.Contains(ready, id) || slices.Contains(f.Stories[:i], id) {
-			return refuse("%s is not ready to be released", id)
+			return Refuse("%s is not ready to be released", id)
 		}
 		if err := (RoundOpened{Story: id}).validate(s); err != nil {
 			return err

@@ -102,7 +102,7 @@ func duePhase(s *State) phases.Phase {
 // requireSprint refuses what needs a part that only a sprint has.
 func requireSprint(s *State, part string) error {
 	if !s.IsSprint() {
-		return refuse("%s is not a sprint, and has no %s", s.ID, part)
+		return Refuse("%s is not a sprint, and has no %s", s.ID, part)
 	}
 	return nil
 }
@@ -110,7 +110,7 @@ func requireSprint(s *State, part string) error {
 // requireCeremony refuses what belongs to another ceremony, or to a phase that the sprint has not entered.
 func requireCeremony(s *State, ceremony Ceremony, what string) error {
 	if now := s.Ceremony(); now != ceremony {
-		return refuse("%s belongs to %s, and %s is in %s", what, ceremony, s.ID, now)
+		return Refuse("%s belongs to %s, and %s is in %s", what, ceremony, s.ID, now)
 	}
 	return requirePhase(s, what, duePhase(s))
 }

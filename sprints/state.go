@@ -130,11 +130,11 @@ func requireOpen(s *State, fact Fact) error {
 	}
 	switch {
 	case s.ID == "":
-		return refuse("the sprint has not opened")
+		return Refuse("the sprint has not opened")
 	case s.closed:
-		return refuse("%s is closed", s.ID)
+		return Refuse("%s is closed", s.ID)
 	case s.aborted:
-		return refuse("%s was aborted, and that is final: start a new sprint", s.ID)
+		return Refuse("%s was aborted, and that is final: start a new sprint", s.ID)
 	}
 	return nil
 }
@@ -157,7 +157,7 @@ func CanonicalID(s State, id backlog.StoryID) backlog.StoryID {
 }
 
 func (s State) noStory(id backlog.StoryID) error {
-	return refuse("%s has no story %s: `scrum status` lists those that it has", s.ID, id)
+	return Refuse("%s has no story %s: `scrum status` lists those that it has", s.ID, id)
 }
 
 // requireStep returns a story that is at one of the steps, and not blocked.
@@ -166,9 +166,9 @@ func requireStep(s *State, id backlog.StoryID, steps ...pipeline.Step) (*Story, 
 	case story == nil:
 		return nil, s.noStory(id)
 	case s.Stops.Of(story.ID) != nil:
-		return nil, refuse("%s is blocked (%s)", id, s.Stops.Of(story.ID).Cause)
+		return nil, Refuse("%s is blocked (%s)", id, s.Stops.Of(story.ID).Cause)
 	case !slices.Contains(steps, story.Step()):
-		return nil, refuse("%s is at the step %q, not %q", id, story.Step(), steps[0])
+		return nil, Refuse("%s is at the step %q, not %q", id, story.Step(), steps[0])
 	default:
 		return story, nil
 	}
@@ -194,7 +194,7 @@ func (s *State) editRound(id backlog.StoryID, change func(*Story, *Round)) error
 		return err
 	}
 	if len(story.Rounds) == 0 {
-		return refuse("%s has no round", id)
+		return Refuse("%s has no round", id)
 	}
 	change(story, story.last())
 	return nil
@@ -203,7 +203,7 @@ func (s *State) editRound(id backlog.StoryID, change func(*Story, *Round)) error
 // editClaimed is editRound for a fact about the commit that the round judges.
 func (s *State) editClaimed(id backlog.StoryID, change func(*Story, *Round)) error {
 	if story := s.Story(id); story != nil && story.Round().Claim == nil {
-		return refuse("%s has handed in no commit", id)
+		return Refuse("%s has handed in no commit", id)
 	}
 	return s.editRound(id, change)
 }
@@ -229,13 +229,18 @@ type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
 
+// Refuse formats a Refusal.
+func Refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
+
+// IsRefusal reports whether an error is or wraps a Refusal.
+func IsRefusal(err error) bool {
+	_, refused := errors.AsType[Refusal](err)
+	return refused
+}
+
 // ErrStale means that a step was abandoned because the state changed meanwhile.
 // The caller should read the state again.
 var ErrStale = errors.New("the state has changed")
-
-func refuse(format string, args ...any) error {
-	return Refusal(fmt.Sprintf(format, args...))
-}
 
 // Hash is the id of a git object.
 type Hash = oid.Hash

@@ -228,9 +228,9 @@ func (f Blocked) validate(s *State) error {
 	case story == nil:
 		return nil
 	case !story.Unfinished():
-		return refuse("%s is %s, and cannot block", story.ID, story.Step())
+		return Refuse("%s is %s, and cannot block", story.ID, story.Step())
 	case !story.canStopWith(f.Stop.Cause):
-		return refuse("%s is at the step %q, and cannot stop with %s", story.ID, story.Step(), f.Stop.Cause)
+		return Refuse("%s is at the step %q, and cannot stop with %s", story.ID, story.Step(), f.Stop.Cause)
 	default:
 		return nil
 	}
@@ -244,7 +244,7 @@ func (f Blocked) apply(s *State, at time.Time) error {
 			return s.noStory(f.Stop.Story)
 		}
 		if f.Stop.Cause == CauseEscalated && len(story.Rounds) == 0 {
-			return refuse("%s has no round", story.ID)
+			return Refuse("%s has no round", story.ID)
 		}
 		// One stop stands for every call of a step that failed, and one resume makes them all afresh.
 		waiting = append(waiting, story.Round().Pipeline.StepOf(f.Stop.Role).Verdicts...)

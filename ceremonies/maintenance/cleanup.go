@@ -67,7 +67,7 @@ func Cleanup(ctx context.Context, repo *gitops.Repository, id sprints.ID, key st
 		return receipt, err
 	}
 	if before.State == CleanupNotDue {
-		return receipt, sprints.Refusal(fmt.Sprintf("%s is still open and needs its worktrees: `scrum resume` finishes it, and `scrum abort` ends it", id))
+		return receipt, sprints.Refuse("%s is still open and needs its worktrees: `scrum resume` finishes it, and `scrum abort` ends it", id)
 	}
 	receipt = CleanupReceipt{Action: CleanupRan, Status: before}
 	if key != "" {
@@ -94,9 +94,9 @@ func (r *CleanupReceipt) request(repo *gitops.Repository, key string) error {
 		}
 		return nil
 	case status.State == CleanupSucceeded:
-		return sprints.Refusal(fmt.Sprintf("the cleanup of %s has succeeded, so there is nothing to retry", status.Sprint))
+		return sprints.Refuse("the cleanup of %s has succeeded, so there is nothing to retry", status.Sprint)
 	case status.State == CleanupKept:
-		return sprints.Refusal(fmt.Sprintf("%s was aborted, and no cleanup of it has failed: `scrum cleanup` without --key removes its worktrees", status.Sprint))
+		return sprints.Refuse("%s was aborted, and no cleanup of it has failed: `scrum cleanup` without --key removes its worktrees", status.Sprint)
 	}
 	r.Request = &CleanupRequest{ID: len(status.Requests) + 1, Key: key, Targets: status.Worktrees}
 	r.Created = true

@@ -54,7 +54,7 @@ func Create(ctx context.Context, repo *gitops.Repository, opts Options) (plan Pl
 	case plan.Journal.ID != "" && !opts.Force && !opts.DryRun:
 		err = resume(ctx, repo, plan.Journal.ID, opts)
 	case plan.current() != nil:
-		return plan, false, sprints.Refusal(fmt.Sprintf("%s of this plan is still open: finish or abort it before you plan again", plan.current().ID))
+		return plan, false, sprints.Refuse("%s of this plan is still open: finish or abort it before you plan again", plan.current().ID)
 	case len(opts.Features) == 0 && (opts.DryRun || strings.TrimSpace(opts.Goal) == ""):
 		return plan, false, errors.New("there is nothing to plan: name the features, as in --features auth,payment, or give a --goal for the planner to split")
 	case opts.DryRun:

@@ -211,7 +211,7 @@ func Run(ctx context.Context, repo *gitops.Repository, project sprints.ID, opts 
 		return state, err
 	}
 	if plan.Journal.Roadmap == nil {
-		return state, sprints.Refusal(fmt.Sprintf("%s has no roadmap yet: `scrum master-plan %[1]s` finishes it", project))
+		return state, sprints.Refuse("%s has no roadmap yet: `scrum master-plan %[1]s` finishes it", project)
 	}
 	s, err := session.OpenOf[roadmap.State](ctx, repo, plan.Journal.ID, nil)
 	if err != nil {
@@ -250,7 +250,7 @@ func (p Plan) run(ctx context.Context, repo *gitops.Repository, planned sprints.
 	flags.DefaultUSD = p.Journal.DefaultUSD
 	switch {
 	case state.Finished():
-		return state, sprints.Refusal(fmt.Sprintf("%s was aborted: plan what is left with `scrum master-plan %s --force --features …`", state.ID, p.Journal.Project))
+		return state, sprints.Refuse("%s was aborted: plan what is left with `scrum master-plan %s --force --features …`", state.ID, p.Journal.Project)
 	case flags.Budget.USD < 0.01 || flags.Budget.Tokens < 1:
 		detail := fmt.Sprintf("The master plan has spent $%.2f of $%.2f and %d of %d unpriced tokens, which leaves nothing for %s.", spent.USD, budget.USD, spent.Tokens, budget.Tokens, planned.ID)
 		return state, &sprints.Stop{Cause: sprints.CauseBudget, Detail: detail}

@@ -61,7 +61,7 @@ func Run(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Optio
 		return state, nil, err
 	}
 	if len(state.Calls.Running) > 0 {
-		return state, nil, sprints.Refusal(fmt.Sprintf("call %s still runs on the fleet: `scrum resume` collects it", state.Calls.Running[0].ID))
+		return state, nil, sprints.Refuse("call %s still runs on the fleet: `scrum resume` collects it", state.Calls.Running[0].ID)
 	}
 	if slices.ContainsFunc(chosen, func(gate gates.Gate) bool { return !gate.Free() }) {
 		if err := s.Runner.Ready(ctx, runner.UserCommits(state)); err != nil {
@@ -141,7 +141,7 @@ func asRefusal(err error) error {
 		err = &sprints.Stop{Cause: sprints.CauseInterrupted, Detail: "The call was ended."}
 	}
 	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
-		return sprints.Refusal(fmt.Sprintf("nothing was measured (%s): %s", stop.Cause, stop.Detail))
+		return sprints.Refuse("nothing was measured (%s): %s", stop.Cause, stop.Detail)
 	}
 	return err
 }

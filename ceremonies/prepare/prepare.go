@@ -4,7 +4,6 @@ package prepare
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies"
@@ -57,11 +56,11 @@ func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts 
 	case !from.IsSprint():
 		return sprints.State{}, sprints.Refusal(source + " is not a sprint, and cannot be forked")
 	case len(from.Calls.Running) > 0:
-		return sprints.State{}, sprints.Refusal(fmt.Sprintf("the last driver of %s died during a call: `scrum salvage %[1]s` collects that work first", source))
+		return sprints.State{}, sprints.Refuse("the last driver of %s died during a call: `scrum salvage %[1]s` collects that work first", source)
 	case opts.Goal != "":
 		inherited = nil
 	case len(from.Stories) > 0 && len(inherited) == 0:
-		return sprints.State{}, sprints.Refusal(fmt.Sprintf("every story of %s has landed, so there is nothing to carry over: give the fork a --goal of its own", source))
+		return sprints.State{}, sprints.Refuse("every story of %s has landed, so there is nothing to carry over: give the fork a --goal of its own", source)
 	default:
 		opts.Goal, opts.Features = from.Goal, from.Features
 	}

@@ -144,7 +144,7 @@ func Verify(ctx context.Context, repo *gitops.Repository, opts VerifyOptions) (V
 func (v *verifier) runSteps(ctx context.Context, steps ...step) error {
 	for _, step := range steps {
 		check, err := step.check(ctx)
-		if tags.IsRefusal(err) {
+		if sprints.IsRefusal(err) {
 			check = failed("%v", err)
 		} else if err != nil {
 			return fmt.Errorf("verify %s (%s): %w", v.report.Tag, step.name, err)
@@ -179,7 +179,7 @@ func findTag(ctx context.Context, repo *gitops.Repository, name string) (string,
 			return "", err
 		}
 		if len(found) == 0 {
-			return "", tags.Refuse("this repository has no close tag: if a sprint closed in another clone, push its tag there and run `git fetch --tags`")
+			return "", sprints.Refuse("this repository has no close tag: if a sprint closed in another clone, push its tag there and run `git fetch --tags`")
 		}
 		return found[len(found)-1], nil
 	}
@@ -286,7 +286,7 @@ func (v *verifier) digestFaults(ctx context.Context, prefix string, digests map[
 	var faults []string
 	for _, name := range slices.Sorted(maps.Keys(digests)) {
 		switch content, err := tags.ReadFile(ctx, v.repo, v.commit.Hash, prefix+name); {
-		case tags.IsRefusal(err):
+		case sprints.IsRefusal(err):
 			faults = append(faults, err.Error())
 		case err != nil:
 			return nil, err

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
-	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/lessons"
 	"github.com/scrum-cli/scrum/sprints/manifest"
 )
@@ -65,7 +65,7 @@ func (v *verifier) indexOf(hash gitops.Hash) int {
 // orShallow replaces an error from reading history with a refusal, if the clone is shallow.
 func (v *verifier) orShallow(ctx context.Context, cause error) error {
 	if shallow, err := v.repo.Shallow(ctx); err == nil && shallow {
-		return tags.Refuse("this clone is shallow, and lacks history that the sprint builds on: %s", unshallow)
+		return sprints.Refuse("this clone is shallow, and lacks history that the sprint builds on: %s", unshallow)
 	}
 	return cause
 }

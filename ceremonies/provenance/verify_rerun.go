@@ -10,10 +10,10 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
 	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
-	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/manifest"
 	"github.com/scrum-cli/scrum/templates"
@@ -38,7 +38,7 @@ func (v *verifier) rerun(ctx context.Context) error {
 		return cannot(skipped("nothing is run from a tag that does not hold"))
 	}
 	if v.manifest.Settings.Remote {
-		return tags.Refuse("CI stood in for the checks of %s, so --rerun has no commands to run: leave the flag out", v.report.Tag)
+		return sprints.Refuse("CI stood in for the checks of %s, so --rerun has no commands to run: leave the flag out", v.report.Tag)
 	}
 	defaults, err := config.Parse(nil)
 	if err != nil {

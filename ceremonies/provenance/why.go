@@ -80,7 +80,7 @@ type explainer struct {
 func Why(ctx context.Context, repo *gitops.Repository, path string, line int) (_ Explanation, err error) {
 	e := &explainer{Explanation: Explanation{Path: path, Line: line, Sources: []Source{}, Notes: []string{}}, repo: repo}
 	if e.head, err = repo.Resolve(ctx, "HEAD"); errors.Is(err, gitops.ErrNotFound) {
-		return Explanation{}, tags.Refuse("the checkout has no commit yet, so nothing in it comes from a sprint")
+		return Explanation{}, sprints.Refuse("the checkout has no commit yet, so nothing in it comes from a sprint")
 	} else if err != nil {
 		return Explanation{}, err
 	}
@@ -205,7 +205,7 @@ type closed struct {
 func readClosedSprints(ctx context.Context, repo *gitops.Repository, head gitops.Hash) (all []*closed, notes []string, err error) {
 	read := func(commit gitops.Hash, dir, tag string) error {
 		manifest, _, err := tags.Read(ctx, repo, commit, dir)
-		if tags.IsRefusal(err) {
+		if sprints.IsRefusal(err) {
 			notes = append(notes, fmt.Sprintf("A sprint was left out: in %s, %v.", commit.Short(), err))
 			return nil
 		}

@@ -68,7 +68,7 @@ func Fix(ctx context.Context, repo *gitops.Repository, opts Options) (sprints.St
 	case err != nil:
 		return sprints.State{}, err
 	case f.pr.Fork && (f.pr.ForkURL == "" || remote):
-		return sprints.State{}, sprints.Refusal(fmt.Sprintf("fixes to #%d cannot be pushed to its fork, or checked there: its author has to allow edits by maintainers, and pr.checks to be local", f.pr.Number))
+		return sprints.State{}, sprints.Refuse("fixes to #%d cannot be pushed to its fork, or checked there: its author has to allow edits by maintainers, and pr.checks to be local", f.pr.Number)
 	case remote:
 		delivery.Mode = sprints.StoryPulls
 	}
@@ -142,7 +142,7 @@ func findForeign(ctx context.Context, repo *gitops.Repository, opts Options) (*f
 	}
 	pr, err := pullrequest.NamedPull(ctx, hub, opts.Pull)
 	if err == nil && pr.Fork && !opts.AllowFork {
-		err = sprints.Refusal(fmt.Sprintf("#%d comes from a fork, and its code would run here with your rights: read it, and add --allow-fork", pr.Number))
+		err = sprints.Refuse("#%d comes from a fork, and its code would run here with your rights: read it, and add --allow-fork", pr.Number)
 	}
 	return &foreign{Options: opts, repo: repo, hub: hub, pr: pr}, err
 }
@@ -151,7 +151,7 @@ func findForeign(ctx context.Context, repo *gitops.Repository, opts Options) (*f
 // from the base, so that a pull request does not choose its own checks.
 func (f *foreign) prepare(ctx context.Context) (err error) {
 	if f.pr.State != github.StateOpen {
-		return sprints.Refusal(fmt.Sprintf("%s is %s", f.pr.URL, f.pr.State))
+		return sprints.Refuse("%s is %s", f.pr.URL, f.pr.State)
 	}
 	if err := f.repo.CheckIdentity(ctx); err != nil {
 		return err

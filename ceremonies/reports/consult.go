@@ -3,7 +3,6 @@ package reports
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
@@ -37,7 +36,7 @@ func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ calle
 	place := runner.IDOf(role)
 	release, err := journal.Lock(ctx, repo, place)
 	if errors.Is(err, journal.ErrDriven) {
-		return caller.Report{}, calls.Spend{}, sprints.Refusal(fmt.Sprintf("another scrum process is asking the %s: wait for it to end", role))
+		return caller.Report{}, calls.Spend{}, sprints.Refuse("another scrum process is asking the %s: wait for it to end", role)
 	} else if err != nil {
 		return caller.Report{}, calls.Spend{}, err
 	}

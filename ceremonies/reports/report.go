@@ -127,7 +127,7 @@ func since(all []Past, start string) ([]Past, error) {
 		return nil, fmt.Errorf("invalid --since %q: give a date such as 2026-01-31, an age such as 14d, or a sprint (the oldest is %s)", templates.Line(start), all[0].Sprint)
 	}
 	if all = slices.DeleteFunc(all, func(p Past) bool { return p.Began.Before(from) }); len(all) == 0 {
-		return nil, sprints.Refusal(fmt.Sprintf("no sprint began since %s: give an earlier --since", from.Format(time.DateTime)))
+		return nil, sprints.Refuse("no sprint began since %s: give an earlier --since", from.Format(time.DateTime))
 	}
 	return all, nil
 }

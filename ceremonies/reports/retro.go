@@ -48,7 +48,7 @@ func Retro(ctx context.Context, repo *gitops.Repository, opts RetroOptions) (res
 	}
 	last := all[len(all)-1]
 	if last.Status == sprints.StatusRunning && !opts.NoAgent {
-		return result, sprints.Refusal(fmt.Sprintf("%s is running, and writes its own retro before it closes: --no-agent gives the figures so far", last.Sprint))
+		return result, sprints.Refuse("%s is running, and writes its own retro before it closes: --no-agent gives the figures so far", last.Sprint)
 	}
 	if err := findFailures(ctx, repo, all); err != nil {
 		return result, err
@@ -86,7 +86,7 @@ func selectSprints(ctx context.Context, repo *gitops.Repository, opts RetroOptio
 		return p.Status == sprints.StatusRunning || p.Status == sprints.StatusPrepared || opts.Name != "" && p.Began.After(last.Began)
 	})
 	if len(all) == 0 {
-		return nil, sprints.Refusal(fmt.Sprintf("no sprint from %s to %s has closed or stopped: give an earlier --since", templates.Line(opts.Since), last.Sprint))
+		return nil, sprints.Refuse("no sprint from %s to %s has closed or stopped: give an earlier --since", templates.Line(opts.Since), last.Sprint)
 	}
 	return all, nil
 }

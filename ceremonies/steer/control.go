@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/jobmark"
@@ -85,9 +84,9 @@ func Approve(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason
 			switch {
 			case state.Finished():
 			case next == state.Phase:
-				return nil, sprints.Refusal(fmt.Sprintf("nothing in %s waits for approval: it has work left in %s, which `scrum resume` does", id, state.Phase))
+				return nil, sprints.Refuse("nothing in %s waits for approval: it has work left in %s, which `scrum resume` does", id, state.Phase)
 			case !state.Trust.NeedsApproval(next) && sprints.MayMove(state, next) == nil:
-				return nil, sprints.Refusal(fmt.Sprintf("nothing in %s waits for approval: at trust %s, `scrum resume` moves it to %s", id, state.Trust, next))
+				return nil, sprints.Refuse("nothing in %s waits for approval: at trust %s, `scrum resume` moves it to %s", id, state.Trust, next)
 			}
 			return move(state, sprints.PhaseMoved{To: next, Approved: true, Reason: reason}), nil
 		},
@@ -117,7 +116,7 @@ func Dispatch(ctx context.Context, repo *gitops.Repository, id sprints.ID) (stat
 	state, err = user.Record(ctx, repo, id, user.Action{Decide: func(state sprints.State) (facts []sprints.Fact, err error) {
 		released = nil
 		if state.Stops.Halt() != nil && !state.Finished() {
-			return nil, sprints.Refusal(fmt.Sprintf("%s is paused (%s), and releases no lane: see `scrum status` for the next steps", id, state.Stops.Halt().Cause))
+			return nil, sprints.Refuse("%s is paused (%s), and releases no lane: see `scrum status` for the next steps", id, state.Stops.Halt().Cause)
 		}
 		if next := state.NextPhase(); !driven && (next == phases.Do || next == phases.Iterate) && next != state.Phase {
 			facts = move(state, sprints.PhaseMoved{To: next})
@@ -129,7 +128,7 @@ func Dispatch(ctx context.Context, repo *gitops.Repository, id sprints.ID) (stat
 			return nil, nil
 		}
 		if state.Phase != phases.Do && state.Phase != phases.Iterate {
-			return nil, sprints.Refusal(fmt.Sprintf("%s is in the phase %s, and releases no lane before do: see `scrum status` for what is left", id, state.Phase))
+			return nil, sprints.Refuse("%s is in the phase %s, and releases no lane before do: see `scrum status` for what is left", id, state.Phase)
 		}
 		return append(facts, sprints.StoriesReleased{Stories: released}), nil
 	}})

@@ -83,7 +83,7 @@ func pullToReconcile(ctx context.Context, repo *gitops.Repository, config config
 		return nil, github.PullRequest{}, err
 	}
 	if here := hub.Repo.Owner + "/" + hub.Repo.Name; opts.Repository != "" && !strings.EqualFold(opts.Repository, here) {
-		return nil, github.PullRequest{}, sprints.Refusal(fmt.Sprintf("this is a clone of %s, and not of %q: run scrum in a clone of that repository", here, templates.Line(opts.Repository)))
+		return nil, github.PullRequest{}, sprints.Refuse("this is a clone of %s, and not of %q: run scrum in a clone of that repository", here, templates.Line(opts.Repository))
 	}
 	pr, err := pullrequest.NamedPull(ctx, hub, opts.Pull)
 	return hub, pr, err
@@ -102,12 +102,12 @@ func abortedOwner(ctx context.Context, repo *gitops.Repository, remote *gitops.R
 		}
 		if status := state.Status(false); status != sprints.StatusAborted {
 			owner := strings.TrimSpace(fmt.Sprint(state.ID, " ", lane))
-			return "", "", sprints.Refusal(fmt.Sprintf("#%d belongs to %s, which is not aborted: only an aborted sprint gives up a pull request", number, owner))
+			return "", "", sprints.Refuse("#%d belongs to %s, which is not aborted: only an aborted sprint gives up a pull request", number, owner)
 		}
 		id, story = state.ID, lane
 	}
 	if id == "" {
-		return "", "", sprints.Refusal(fmt.Sprintf("#%d belongs to no sprint: `scrum pr fix %[1]d` works on anyone's pull request", number))
+		return "", "", sprints.Refuse("#%d belongs to no sprint: `scrum pr fix %[1]d` works on anyone's pull request", number)
 	}
 	return id, story, nil
 }

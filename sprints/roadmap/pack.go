@@ -78,7 +78,7 @@ func Pack(project sprints.ID, first int, features []sprints.SizedFeature) (sprin
 		}
 	}
 	if n := len(roadmap.Sprints); n > MaxPlannedSprints {
-		return sprints.Roadmap{}, refuse("the features fill %d sprints, and a master plan holds at most %d: plan fewer at a time", n, MaxPlannedSprints)
+		return sprints.Roadmap{}, sprints.Refuse("the features fill %d sprints, and a master plan holds at most %d: plan fewer at a time", n, MaxPlannedSprints)
 	}
 	return roadmap, nil
 }

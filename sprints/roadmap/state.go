@@ -3,7 +3,6 @@
 package roadmap
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -65,24 +64,24 @@ func (s State) Apply(events ...sprints.Event) (State, error) {
 
 func (s State) validate(fact sprints.Fact) error {
 	if _, opens := fact.(sprints.Opened); opens != (s.ID == "") {
-		return refuse("a master plan's journal must open once, and before anything else")
+		return sprints.Refuse("a master plan's journal must open once, and before anything else")
 	}
 	switch f := fact.(type) {
 	case sprints.CallStarted:
 		if s.Calls.Busy(f.Assignee) {
-			return refuse("%s is running already", f.Assignee)
+			return sprints.Refuse("%s is running already", f.Assignee)
 		}
 	case sprints.TrustChanged:
 		if f.From != s.Trust || !slices.Contains(phases.TrustLevels(), f.To) {
-			return refuse("the trust of %s is %s, and cannot go from %q to %q", s.ID, s.Trust, f.From, f.To)
+			return sprints.Refuse("the trust of %s is %s, and cannot go from %q to %q", s.ID, s.Trust, f.From, f.To)
 		}
 	case sprints.Documented:
 		if f.From != s.Tip || f.Commit == "" {
-			return refuse("the branch of %s is not at %s", s.ID, f.From.Short())
+			return sprints.Refuse("the branch of %s is not at %s", s.ID, f.From.Short())
 		}
 	case sprints.RoadmapWritten:
 		if s.Roadmap != nil || len(f.Roadmap.Sprints) == 0 {
-			return refuse("%s takes one roadmap, with at least one sprint", s.ID)
+			return sprints.Refuse("%s takes one roadmap, with at least one sprint", s.ID)
 		}
 	}
 	return nil
@@ -108,7 +107,7 @@ func (s *State) apply(event sprints.Event) error {
 		s.Calls.Begin(calls.Start(f), event.Time)
 	case sprints.CallFinished:
 		if _, running := s.Calls.Find(f.ID); !running {
-			return refuse("call %s is not running", f.ID)
+			return sprints.Refuse("call %s is not running", f.ID)
 		}
 		s.Calls.Keep(s.Calls.Finish(f.ID, f.Result, event.Time))
 	case sprints.CallRecounted:
@@ -124,5 +123,3 @@ func (s *State) apply(event sprints.Event) error {
 
 // Budget returns the planner's calls under the plan's settings.
 func (s State) Budget() calls.Budget { return calls.Budget{Ledger: s.Calls, Settings: s.Settings} }
-
-func refuse(format string, args ...any) error { return sprints.Refusal(fmt.Sprintf(format, args...)) }

@@ -105,10 +105,10 @@ func Claim(ctx context.Context, repo *gitops.Repository, wanted sprints.ID, base
 		}
 	}
 	if slices.Contains(names, string(Ref(wanted, "journal"))) {
-		return "", nil, sprints.Refusal(fmt.Sprintf("%s exists already: `scrum start %[1]s` continues it, or choose another id", wanted))
+		return "", nil, sprints.Refuse("%s exists already: `scrum start %[1]s` continues it, or choose another id", wanted)
 	}
 	if i := slices.IndexFunc(names, func(name string) bool { return collides(wanted, name) }); i >= 0 {
-		return "", nil, sprints.Refusal(fmt.Sprintf("the id %s is taken by %s: choose another", wanted, names[i]))
+		return "", nil, sprints.Refuse("the id %s is taken by %s: choose another", wanted, names[i])
 	}
 	release, err := Lock(ctx, repo, wanted)
 	if errors.Is(err, ErrDriven) {

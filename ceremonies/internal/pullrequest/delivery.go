@@ -51,8 +51,8 @@ func readIssue(ctx context.Context, repo *gitops.Repository, hub *Hub, params *s
 		return err
 	}
 	if !issue.Author.MaySteer {
-		return sprints.Refusal(fmt.Sprintf(`%s wrote #%d and has no write access, so its text may not steer an agent: read it, and give the goal in your own words with scrum run --issue %d "<goal>"`,
-			issue.Author.Login, number, number))
+		return sprints.Refuse(`%s wrote #%d and has no write access, so its text may not steer an agent: read it, and give the goal in your own words with scrum run --issue %d "<goal>"`,
+			issue.Author.Login, number, number)
 	}
 	known, err := secrets.Known(ctx, repo, params.Config)
 	if err == nil {

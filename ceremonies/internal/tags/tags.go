@@ -6,7 +6,6 @@ package tags
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -35,7 +34,7 @@ func Read(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, dir 
 	}
 	record, err := manifest.Parse(pool.Paths(repo, config.Config{}).ExpandJSON(content))
 	if err != nil {
-		return manifest.Manifest{}, "", Refuse("%s: %v", name, err)
+		return manifest.Manifest{}, "", sprints.Refuse("%s: %v", name, err)
 	}
 	return record, manifest.DigestOf(content), nil
 }
@@ -44,30 +43,19 @@ func Read(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, dir 
 func ReadFile(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, name string) ([]byte, error) {
 	switch entry, err := repo.Entry(ctx, commit, name); {
 	case errors.Is(err, gitops.ErrNotFound):
-		return nil, Refuse("%s is missing", name)
+		return nil, sprints.Refuse("%s is missing", name)
 	case err != nil:
 		return nil, err
 	case entry.Mode != gitops.File || !fs.ValidPath(name):
-		return nil, Refuse("%s is not a regular file", name)
+		return nil, sprints.Refuse("%s is not a regular file", name)
 	}
 	files := repo.Files(ctx, commit)
 	if info, err := fs.Stat(files, name); err != nil {
 		return nil, err
 	} else if info.Size() > manifest.MaxSize {
-		return nil, Refuse("%s is over the limit of %d MiB", name, manifest.MaxSize>>20)
+		return nil, sprints.Refuse("%s is over the limit of %d MiB", name, manifest.MaxSize>>20)
 	}
 	return fs.ReadFile(files, name)
-}
-
-// Refuse formats a sprints.Refusal.
-func Refuse(format string, args ...any) error {
-	return sprints.Refusal(fmt.Sprintf(format, args...))
-}
-
-// IsRefusal reports whether an error is a sprints.Refusal.
-func IsRefusal(err error) bool {
-	_, refused := errors.AsType[sprints.Refusal](err)
-	return refused
 }
 
 // TaggedSprint returns the sprint that a close tag's name stands for.
@@ -138,7 +126,7 @@ func At(ctx context.Context, repo *gitops.Repository, commits map[sprints.ID]git
 			// A manifest's lessons get the same bounds as an agent's.
 			manifest.Report.Lessons = lessons.Learned(id.Label(), immutable.Map(manifest.Report.Lessons, lessons.Lesson.String))
 			closed = append(closed, Closed{manifest, commits[id]})
-		} else if !IsRefusal(readErr) {
+		} else if !sprints.IsRefusal(readErr) {
 			err = errors.Join(err, readErr)
 		}
 	}

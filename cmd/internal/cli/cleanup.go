@@ -81,7 +81,7 @@ func (c *cleaner) one(ctx context.Context, repo *gitops.Repository, id sprints.I
 	c.Cleanups = append(c.Cleanups, done)
 	switch {
 	case done.Status.State == maintenance.CleanupFailed:
-		return sprints.Refusal(fmt.Sprintf("the cleanup of %s failed: %s: correct that, and run this again", id, templates.Line(done.Status.Failure)))
+		return sprints.Refuse("the cleanup of %s failed: %s: correct that, and run this again", id, templates.Line(done.Status.Failure))
 	case done.Action == maintenance.CleanupReplayed:
 		fmt.Fprintf(c.out, "%s: request %d has succeeded already.\n", id, done.Request.ID)
 	default:

@@ -48,15 +48,10 @@ func Main(fleet *Fleet) int {
 		return exitBlocked
 	}
 	fmt.Fprintf(app.stderr, "scrum: %v\n", err)
-	if refused(err) {
+	if sprints.IsRefusal(err) {
 		return exitBlocked
 	}
 	return exitError
-}
-
-func refused(err error) bool {
-	_, is := errors.AsType[sprints.Refusal](err)
-	return is
 }
 
 func stopSignals() []os.Signal {

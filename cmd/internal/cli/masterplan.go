@@ -106,7 +106,7 @@ func (a *app) masterPlan(ctx context.Context, repo *gitops.Repository, opts mast
 		if stop.Cause.NeedsAnswer() {
 			step = fmt.Sprintf("`scrum master-plan %s --force`, with other --features or another --goal, starts over", opts.ID)
 		}
-		return sprints.Refusal(fmt.Sprintf("%s is not planned (%s): %s\n%s", opts.ID, stop.Cause, stop.Detail, step))
+		return sprints.Refuse("%s is not planned (%s): %s\n%s", opts.ID, stop.Cause, stop.Detail, step)
 	} else if err != nil {
 		return err
 	}

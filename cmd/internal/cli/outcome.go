@@ -80,7 +80,7 @@ func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, 
 		}
 	case end.err != nil && repo.Deleted():
 		return fmt.Errorf("the git directory %s was deleted while the sprint ran, and the sprint with it: restore it from a clone or a backup", repo.CommonDir)
-	case end.err != nil && state.ID != "" && !state.Finished() && !refused(end.err):
+	case end.err != nil && state.ID != "" && !state.Finished() && !sprints.IsRefusal(end.err):
 		return fmt.Errorf("%w\nThe work of %s is kept. When that is fixed: %s", end.err, state.ID, commands.Resume())
 	case end.err != nil:
 		return end.err
