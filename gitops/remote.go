@@ -80,6 +80,11 @@ const loginHelper = `!f() { test "$1" != get || printf 'username=%s\npassword=%s
 
 // exchange runs a git command that talks to the remote.
 func (r *Remote) exchange(ctx context.Context, args ...string) (string, error) {
+	return r.exchangeWith(ctx, nil, args...)
+}
+
+// exchangeWith is exchange with more of git's settings.
+func (r *Remote) exchangeWith(ctx context.Context, config []string, args ...string) (string, error) {
 	bounded, cancel := awake.WithTimeout(ctx, r.Timeout)
 	defer cancel()
 	cmd := r.repo.git(args...)
@@ -87,12 +92,8 @@ func (r *Remote) exchange(ctx context.Context, args ...string) (string, error) {
 	if args[0] == "push" && hasCredentials() && r.pushesLocally(ctx) {
 		cmd.unset = credentials.Variables()
 	}
-	cmd.config = []string{
-		// A push to a mirror is forced, and deletes whatever it does not name.
-		"remote." + r.Name + ".mirror=false",
-		// An LFS file that this clone lacks came from the remote.
-		"lfs.allowIncompletePush=true",
-	}
+	// A push to a mirror is forced, and deletes whatever it does not name.
+	cmd.config = append([]string{"remote." + r.Name + ".mirror=false"}, config...)
 	out, err := cmd.text(bounded)
 	if r.Fallback.Password != "" && authFailed(err) {
 		// The user's helpers are dropped, or git would save the password in them.
@@ -322,7 +323,8 @@ func (r *Remote) PushLargeFiles(ctx context.Context, commit Hash) error {
 	if !pathExists(filepath.Join(r.repo.CommonDir, "lfs", "objects")) {
 		return nil
 	}
-	if _, err := r.exchange(ctx, "lfs", "push", "--", r.Name, string(commit)); err != nil {
+	// A file that this clone lacks came from the remote.
+	if _, err := r.exchangeWith(ctx, []string{"lfs.allowIncompletePush=true"}, "lfs", "push", "--", r.Name, string(commit)); err != nil {
 		return fmt.Errorf("upload the LFS files: %w", r.explain(err))
 	}
 	return nil
