@@ -145,7 +145,7 @@ func (n notifier[S]) run(ctx context.Context, params sprints.Params, spent calls
 	input, _ := json.Marshal(news)
 	spec := process.Spec{
 		Argv: []string{"sh", "-c", params.Config.Notify}, Dir: n.Repo.Root, Stdin: string(input) + "\n",
-		Env:    append(environ(), "SCRUM_EVENT="+string(news.Event), "SCRUM_SPRINT="+string(news.Sprint), "SCRUM_MESSAGE="+news.Message),
+		Env:    append(gitops.Environ(credentials.Variables()...), "SCRUM_EVENT="+string(news.Event), "SCRUM_SPRINT="+string(news.Sprint), "SCRUM_MESSAGE="+news.Message),
 		RunDir: filepath.Join(journal.Dir(n.Repo, params.ID), "notify"), MergeOutput: true, Timeout: notifyTimeout,
 		Secrets: &n.Secrets.Set,
 	}
@@ -161,11 +161,4 @@ func (n notifier[S]) run(ctx context.Context, params sprints.Params, spent calls
 		output, _ := process.Excerpt(process.StdoutPath(spec.RunDir), 300)
 		n.Note.Printf("The notify command failed with exit %d. %s", exit.Code, templates.Line(n.Secrets.Redact(output)))
 	}
-}
-
-func environ() []string {
-	return slices.DeleteFunc(gitops.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(credentials.Variables(), name)
-	})
 }
