@@ -65,7 +65,7 @@ func packingFault(packed sprints.Roadmap, features []sprints.SizedFeature) error
 func TestPackRefuses(t *testing.T) {
 	t.Parallel()
 	for want, features := range map[string][]sprints.SizedFeature{
-		"a depends on b, which is no feature": {{Name: "a", DependsOn: []string{"b"}}},
+		"a depends on b, which is not a feature": {{Name: "a", DependsOn: []string{"b"}}},
 		"cycle: a -> a":                       {{Name: "a", DependsOn: []string{"a"}}},
 	} {
 		if _, err := roadmap.Pack("q2", 1, features); err == nil || !strings.Contains(err.Error(), want) {
