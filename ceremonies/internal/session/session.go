@@ -1,4 +1,4 @@
-// Package session is the one handle on an open sprint: its lock, its journal, its
+// Package session is the one handle on an open sprint or master plan: its lock, journal,
 // secrets and what runs its jobs. [Create] and [Open] return one, and
 // [Sprint.Close] gives it up.
 package session
