@@ -66,7 +66,7 @@ func TestPackRefuses(t *testing.T) {
 	t.Parallel()
 	for want, features := range map[string][]sprints.SizedFeature{
 		"a depends on b, which is not a feature": {{Name: "a", DependsOn: []string{"b"}}},
-		"cycle: a -> a":                       {{Name: "a", DependsOn: []string{"a"}}},
+		"cycle: a -> a":                          {{Name: "a", DependsOn: []string{"a"}}},
 	} {
 		if _, err := roadmap.Pack("q2", 1, features); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
