@@ -112,6 +112,24 @@ func TestCallFailsWhenEveryAttemptIsLost(t *testing.T) {
 	Contains(t, "detail", result.Detail, "the worker w1 went silent")
 }
 
+func TestAttemptThatTheServerGaveUpCallsNoAgent(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, config.Config{Fleet: config.Fleet{Silence: seconds(6), Attempts: 1}})
+	network := newProxy(t, "")
+	w := p.startWorker("w1", network.between)
+	release := network.holdJobs()
+	defer release()
+	wait := p.Start(t.Context(), p.Implementer("await never"))
+	Contains(t, "detail", wait().Detail, "its worker went silent")
+
+	release()
+	await(t, "the end of the attempt", func() bool { return w.said("was stopped") || w.said("ended") })
+	late, err := p.driver.Late(t.Context())
+	Must(t, err)
+	Same(t, "calls that are reported late", len(late), 0)
+	Same(t, "stopped before its agent started", w.said("was stopped"), true)
+}
+
 // abandon starts a job as a driver that is then cut off from the server, and replaced.
 func (p *project) abandon(start func(job.Runner) error) {
 	p.T.Helper()

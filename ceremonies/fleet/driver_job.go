@@ -104,7 +104,12 @@ func (d *driver) awaitCall(ctx context.Context, rec *record, start bool) (calls.
 	case ctx.Err() != nil:
 		result = rec.unfinished(errStopped.Error())
 	case end.wentSilent():
-		result = rec.unfinished(fmt.Sprintf("the worker %s went silent for %s (fleet.silence), and no attempt is left", seen.Worker, d.fleet.Silence))
+		// Only a heartbeat names the worker.
+		worker := "its worker"
+		if seen.Worker != "" {
+			worker = "the worker " + seen.Worker
+		}
+		result = rec.unfinished(fmt.Sprintf("%s went silent for %s (fleet.silence), and no attempt is left", worker, d.fleet.Silence))
 		result.Outcome = calls.Failed
 	case start && !errors.Is(got.failure, errUnknown):
 		return calls.Result{}, got.failure

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -30,6 +31,8 @@ type proxy struct {
 	apiKey string
 	// refused is part of the names of the requests that fail, as if the network did.
 	refused atomic.Pointer[string]
+	// jobs is locked while the jobs that the server hands out are kept from the worker.
+	jobs sync.RWMutex
 }
 
 func newProxy(t *testing.T, apiKey string) *proxy {
@@ -40,6 +43,13 @@ func newProxy(t *testing.T, apiKey string) *proxy {
 	forward.Transport, forward.ErrorLog = transport, log.New(io.Discard, "", 0)
 
 	p := &proxy{apiKey: apiKey}
+	forward.ModifyResponse = func(response *http.Response) error {
+		if strings.HasSuffix(response.Request.URL.Path, "PollActivityTaskQueue") {
+			p.jobs.RLock()
+			defer p.jobs.RUnlock()
+		}
+		return nil
+	}
 	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch refused := p.refused.Load(); {
 		case refused != nil && strings.Contains(r.URL.Path, *refused):
@@ -74,6 +84,12 @@ func (p *proxy) between(opts *fleet.WorkerOptions) { p.route(&opts.Config.Fleet)
 
 func (p *proxy) refuse(requests string) { p.refused.Store(&requests) }
 func (p *proxy) restore()               { p.refused.Store(nil) }
+
+// holdJobs makes the worker look suspended: it is given jobs, and starts them only after release.
+func (p *proxy) holdJobs() (release func()) {
+	p.jobs.Lock()
+	return sync.OnceFunc(p.jobs.Unlock)
+}
 
 func TestTLSAndAPIKey(t *testing.T) {
 	const key = "k3y-8f41c0de77aa90b2"

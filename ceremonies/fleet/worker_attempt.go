@@ -201,6 +201,12 @@ func (w *worker) call(ctx context.Context, a *attempt, beats *heartbeats) (gitop
 	if err := w.checkAgent(ctx, c.Agent); err != nil {
 		return "", workerFaultError{err}
 	}
+	// A worker that was suspended wakes up to attempts that the server has given up since.
+	// The next regular heartbeat would stop one only after its agent had started to spend.
+	beats.send(ctx)
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
 
 	if err := jsonfile.WriteWithDirs(w.unsentPath(a), a); err != nil {
 		return "", err
