@@ -104,12 +104,7 @@ func (d *driver) awaitCall(ctx context.Context, rec *record, start bool) (calls.
 	case ctx.Err() != nil:
 		result = rec.unfinished(errStopped.Error())
 	case end.wentSilent():
-		// Only a heartbeat names the worker.
-		worker := "its worker"
-		if seen.Worker != "" {
-			worker = "the worker " + seen.Worker
-		}
-		result = rec.unfinished(fmt.Sprintf("%s went silent for %s (fleet.silence), and no attempt is left", worker, d.fleet.Silence))
+		result = rec.unfinished(d.describeSilence(seen.Worker))
 		result.Outcome = calls.Failed
 	case start && !errors.Is(got.failure, errUnknown):
 		return calls.Result{}, got.failure
@@ -128,6 +123,15 @@ func (d *driver) awaitCall(ctx context.Context, rec *record, start bool) (calls.
 		return calls.Result{}, err
 	}
 	return d.finish(rec, result)
+}
+
+// describeSilence says that a job's last attempt went silent. The name is empty unless a call's heartbeat gave it.
+func (d *driver) describeSilence(name string) string {
+	worker := "its worker"
+	if name != "" {
+		worker = "the worker " + name
+	}
+	return fmt.Sprintf("%s went silent for %s (fleet.silence), and no attempt is left", worker, d.fleet.Silence)
 }
 
 // unfinished is the result of a call of which no attempt counts. The work stands as it was handed in.
@@ -194,7 +198,7 @@ func (d *driver) awaitCheck(ctx context.Context, rec *record) (job.CheckResult, 
 	case got.accepted != "":
 		return d.unpackCheck(ctx, rec, got)
 	case end.wentSilent():
-		return job.CheckResult{}, fmt.Errorf("its worker went silent for %s (fleet.silence), and no attempt is left: check the workers of the task queue %s", d.fleet.Silence, rec.Queue)
+		return job.CheckResult{}, fmt.Errorf("%s: check the workers of the task queue %s", d.describeSilence(""), rec.Queue)
 	default:
 		return job.CheckResult{}, got.failure
 	}
