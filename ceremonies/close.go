@@ -18,7 +18,7 @@ func (d *driver) seal(ctx context.Context) error {
 	if err := d.noticeDrift(ctx); err != nil {
 		return err
 	}
-	return d.queue.Publish(ctx, "Close "+string(d.Journal.ID()), d.Renderer.Close, sprints.Sealed{})
+	return d.queue.Seal(ctx)
 }
 
 // deliver takes the next step on the sprint's pull request.
@@ -55,7 +55,7 @@ func (d *driver) close(ctx context.Context, needsTag bool) error {
 		return err
 	}
 	if !needsTag {
-		return d.Journal.Record(ctx, sprints.Closed{Tag: state.Tag})
+		return d.Journal.Record(ctx, sprints.Closed{Tag: state.Tag().Object})
 	}
 	tag, err := d.ownTag(ctx)
 	if err != nil {
@@ -75,15 +75,15 @@ func (d *driver) createTag(ctx context.Context, state sprints.State) (gitops.Has
 	if err != nil {
 		return "", err
 	}
-	if err := d.Repo.CreateTag(ctx, gitops.TagOptions{Name: state.ID.Tag(), Target: state.Tip, Message: message}); err != nil {
+	if err := d.Repo.CreateTag(ctx, gitops.TagOptions{Name: sprints.NextTag(state), Target: state.CloseCommit, Message: message}); err != nil {
 		return "", err
 	}
-	return d.Repo.ReadRef(ctx, gitops.TagRef(state.ID.Tag()))
+	return d.Repo.ReadRef(ctx, gitops.TagRef(sprints.NextTag(state)))
 }
 
 // tagMessage depends on the close commit alone, so it is the same after a crash.
 func (d *driver) tagMessage(ctx context.Context, state sprints.State) (string, error) {
-	manifest, digest, err := tags.Read(ctx, d.Repo, state.Tip, state.ID.Dir())
+	manifest, digest, err := tags.Read(ctx, d.Repo, state.CloseCommit, state.ID.Dir())
 	if err != nil {
 		return "", err
 	}
@@ -96,9 +96,9 @@ func (d *driver) tagMessage(ctx context.Context, state sprints.State) (string, e
 // tag of that name is set aside.
 func (d *driver) ownTag(ctx context.Context) (gitops.Hash, error) {
 	state := d.Journal.State()
-	ref := gitops.TagRef(state.ID.Tag())
+	ref := gitops.TagRef(sprints.NextTag(state))
 	found, err := d.Repo.ReadRef(ctx, ref)
-	if err != nil || found == "" || found == state.Tag {
+	if err != nil || found == "" {
 		return found, err
 	}
 	if own, err := d.isOwnTag(ctx, state); err != nil || own {
@@ -108,7 +108,7 @@ func (d *driver) ownTag(ctx context.Context) (gitops.Hash, error) {
 	if err := d.Repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: kept, New: found, Force: true}, gitops.RefUpdate{Ref: ref, Old: found}); err != nil {
 		return "", err
 	}
-	text := fmt.Sprintf("Something other than scrum made the tag %s before the sprint had closed. It was moved to %s.", state.ID.Tag(), kept)
+	text := fmt.Sprintf("Something other than scrum made the tag %s before the sprint had closed. It was moved to %s.", sprints.NextTag(state), kept)
 	return "", d.Journal.Record(ctx, sprints.Noticed{Text: text})
 }
 
@@ -116,12 +116,12 @@ func (d *driver) isOwnTag(ctx context.Context, state sprints.State) (bool, error
 	if !state.Sealed() {
 		return false, nil
 	}
-	tag, err := d.Repo.ReadTag(ctx, state.ID.Tag())
+	tag, err := d.Repo.ReadTag(ctx, sprints.NextTag(state))
 	if errors.Is(err, gitops.ErrLightweight) {
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
 	message, err := d.tagMessage(ctx, state)
-	return tag.Target == state.Tip && tag.Message == message, err
+	return tag.Target == state.CloseCommit && tag.Message == message, err
 }

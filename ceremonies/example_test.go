@@ -50,7 +50,7 @@ func Example() {
 	check(err)
 	fmt.Println("branch:", state.Branch)
 
-	verification, err := provenance.Verify(ctx, repo, provenance.VerifyOptions{Name: state.ID.Tag()})
+	verification, err := provenance.Verify(ctx, repo, provenance.VerifyOptions{Name: state.Tag().Name})
 	check(err)
 	fmt.Println(verification.Tag, "holds:", verification.Holds)
 
@@ -59,7 +59,7 @@ func Example() {
 	// landed: US-1
 	// audit: PASS
 	// branch: sprint-1-greet-someone
-	// v-sprint-1-close holds: true
+	// scrum/sprint-1-close holds: true
 }
 
 func check(err error) {

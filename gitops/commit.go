@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -25,6 +26,15 @@ type Commit struct {
 	Time time.Time
 }
 
+// IsScratch reports whether scrum made the commit under its own identity.
+func (c Commit) IsScratch() bool { return c.Author == scrumName+" <"+scrumEmail+">" }
+
+// Subject is the first line of the message.
+func (c Commit) Subject() string {
+	subject, _, _ := strings.Cut(strings.TrimSpace(c.Message), "\n")
+	return subject
+}
+
 // ReadCommit returns a commit, or ErrNotFound.
 func (r *Repository) ReadCommit(ctx context.Context, hash Hash) (Commit, error) {
 	return decode(ctx, r.objects, hash, plumbing.CommitObject, parseCommit)
@@ -38,6 +48,10 @@ type CommitOptions struct {
 	// Scratch makes an unsigned commit with a fixed identity and date, so that
 	// the same input always gives the same id.
 	Scratch bool
+	// Time, if set, replaces the fixed date of a Scratch commit.
+	Time time.Time
+	// Author, if set, reads "Name <address>" and replaces the user as the author.
+	Author string
 }
 
 // scrum's own identity, for commits that are not the user's work.
@@ -68,11 +82,14 @@ func (r *Repository) CommitTree(ctx context.Context, opts CommitOptions) (Hash, 
 		}
 	}
 	if opts.Scratch {
-		return r.commitAsScrum(ctx, opts, scratchDate)
+		return r.commitAsScrum(ctx, opts, cmp.Or(opts.Time, scratchDate))
 	}
 	cmd := r.git("commit-tree")
 	cmd.config = []string{"i18n.commitEncoding=UTF-8"}
 	cmd.stdin = strings.NewReader(opts.Message)
+	if name, address, found := strings.Cut(opts.Author, " <"); found && name != "" {
+		cmd.env = append(cmd.env, "GIT_AUTHOR_NAME="+name, "GIT_AUTHOR_EMAIL="+strings.TrimSuffix(address, ">"))
+	}
 	// Unlike `git commit`, commit-tree does not read the setting.
 	sign, err := r.configBool(ctx, "commit.gpgSign")
 	if err != nil {

@@ -58,6 +58,16 @@ type Decision struct {
 	Time time.Time
 }
 
+// ChosenMessage returns the commit message that the user gave in place of a refused one, or "".
+func ChosenMessage(s State, subject string) string {
+	for _, decision := range slices.Backward(s.Decisions) {
+		if decision.Stop.Cause == CauseHookRefused && decision.Stop.Subject == subject && decision.Choice == Explain {
+			return decision.Text
+		}
+	}
+	return ""
+}
+
 // Addressee returns the story that an answer is for when it names none: the only
 // one that waits, or "" for the sprint as a whole.
 func Addressee(s State) (backlog.StoryID, error) {

@@ -231,7 +231,7 @@ func auditRejection(audit Audit, story *Story) pipeline.Rejection {
 	if audit.SignOff != nil && audit.SignOff.Verdict == verdicts.Rejected {
 		reason += "\n\nThe product owner on the scope creep:\n\n" + audit.SignOff.Report
 	}
-	return pipeline.Rejection{Step: pipeline.StepAudit, Reason: reason + "\n\nThe whole report is in the sprint's audit.md."}
+	return pipeline.Rejection{Step: pipeline.StepAudit, Reason: reason}
 }
 
 // undecided says why an audit leaves the sprint with nothing to do next, or "".

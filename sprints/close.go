@@ -1,10 +1,12 @@
 package sprints
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/lessons"
 	"github.com/scrum-cli/scrum/sprints/phases"
@@ -18,13 +20,32 @@ type Closing struct {
 	Audits   []Audit
 	// Retro is set when the retro is written, and EarlierRetro outlasts a reopening.
 	Retro, EarlierRetro *RetroWritten
-	// Tag is the close tag's id, once there is one, and Tagged the commit that it is on.
-	Tag, Tagged Hash
+	// CloseCommit is the tip with the final documents, as of the last time that the sprint was sealed.
+	CloseCommit Hash
+	// Tags has a tag for each close commit that the sprint closed on, oldest first.
+	Tags []CloseTag
 
 	audited, sealed bool
 	// reentries counts the audits that added lanes since the user's last answer.
 	reentries int
 }
+
+// CloseTag is the annotated tag on a close commit. It never moves.
+type CloseTag struct {
+	Name           string
+	Object, Commit Hash
+}
+
+// Tag returns the latest close tag, or the zero CloseTag.
+func (c Closing) Tag() CloseTag {
+	if len(c.Tags) == 0 {
+		return CloseTag{}
+	}
+	return c.Tags[len(c.Tags)-1]
+}
+
+// NextTag is the name of the tag that the sprint's next close commit gets.
+func NextTag(s State) string { return s.Config.Tag.Name(s.ID.Label(), len(s.Tags)+1) }
 
 // Audit returns the latest audit, or the zero Audit.
 func (c Closing) Audit() Audit {
@@ -37,7 +58,7 @@ func (c Closing) Audit() Audit {
 // Audited reports whether the current product has passed its audit.
 func (c Closing) Audited() bool { return c.audited }
 
-// Sealed reports whether the tip is the close commit.
+// Sealed reports whether the current product has its close commit.
 func (c Closing) Sealed() bool { return c.sealed }
 
 // reopen invalidates everything that was concluded about the sprint as a whole.
@@ -47,7 +68,7 @@ func (s *State) reopen() {
 	s.Stops.liftGateStop()
 }
 
-// ReviewWritten means that the Definition of Done is on the branch.
+// ReviewWritten means that the Definition of Done is in the record.
 type ReviewWritten struct{}
 
 func (ReviewWritten) validate(s *State) error {
@@ -107,8 +128,11 @@ func (r Repeat) String() string {
 	return fmt.Sprintf("%d times (%s), %s", r.Count, where, r.Text)
 }
 
-// Sealed means that the tip is the close commit, and only the tag is missing.
-type Sealed struct{}
+// Sealed means that the sprint has its close commit, and only the tag is missing.
+type Sealed struct {
+	// Commit is empty where it is the tip.
+	Commit Hash `json:"commit,omitempty"`
+}
 
 func (Sealed) validate(s *State) error {
 	if err := requireCeremony(s, InClose, "the close commit"); err != nil {
@@ -120,7 +144,8 @@ func (Sealed) validate(s *State) error {
 	return nil
 }
 
-func (Sealed) apply(s *State, _ time.Time) error {
+func (f Sealed) apply(s *State, _ time.Time) error {
+	s.CloseCommit = cmp.Or(f.Commit, s.Tip)
 	s.sealed = true
 	return nil
 }
@@ -137,7 +162,7 @@ func (f Closed) validate(s *State) error {
 		return Refuse("%s has yet to get through its pull request", s.ID)
 	case !s.IsSprint():
 		return nil
-	case s.Tag != "" && f.Tag != s.Tag:
+	case s.sealed && s.Tag().Commit == s.CloseCommit && f.Tag != s.Tag().Object:
 		return Refuse("the close tag of %s never moves", s.ID)
 	case !s.sealed || s.Phase != phases.Archived:
 		return Refuse("%s is in %s, and closes only after its audit, its retro and its close commit", s.ID, s.Ceremony())
@@ -149,11 +174,10 @@ func (f Closed) validate(s *State) error {
 }
 
 func (f Closed) apply(s *State, _ time.Time) error {
-	if s.Tag == "" && f.Tag != "" {
-		s.Tagged = s.Tip
+	if f.Tag != s.Tag().Object {
+		s.Tags = immutable.Append(s.Tags, CloseTag{Name: NextTag(*s), Object: f.Tag, Commit: s.CloseCommit})
 	}
 	s.closed = true
-	s.Tag = f.Tag
 	s.Stops = nil
 	return nil
 }

@@ -378,8 +378,8 @@ func TestTagStaysOnItsCommit(t *testing.T) {
 			if closed, closes := event.Fact.(sprints.Closed); closes && tag == "" && closed.Tag != "" {
 				tag, tagged = closed.Tag, state.Tip
 			}
-			if state.Tag != tag || state.Tagged != tagged {
-				t.Fatalf("after event %d the tag is %q on %q, want %q on %q", i, state.Tag, state.Tagged, tag, tagged)
+			if state.Tag().Object != tag || state.Tag().Commit != tagged {
+				t.Fatalf("after event %d the tag is %q on %q, want %q on %q", i, state.Tag().Name, state.Tag().Commit, tag, tagged)
 			}
 		}
 		if tag != "" && s.Last().Tip != tagged {

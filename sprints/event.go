@@ -74,6 +74,7 @@ var facts = map[string]Fact{
 	"landed":           Landed{},
 	"adopted":          Adopted{},
 	"documented":       Documented{},
+	"recorded":         Recorded{},
 	"review-written":   ReviewWritten{},
 	"audited":          Audited{},
 	"retro-written":    RetroWritten{},

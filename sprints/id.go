@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // ID names a sprint, as in "sprint-3".
@@ -24,14 +25,28 @@ const (
 
 var numberInName = regexp.MustCompile(`(?i)(?:^|[^a-z0-9])sprint[-_ ]?(\d{1,6})(?:\D|$)`)
 
-// inRefName finds a sprint's id in the name of its close tag, or of a numbered sprint's branch.
-var inRefName = regexp.MustCompile(`^(?:refs/tags/)?v-sprint-(\S+)-close$|^sprint-(\d+)-\S+$`)
+var (
+	inTagName    = regexp.MustCompile(`^(?:refs/tags/)?(?:scrum/|v-)sprint-([^/\s]+)-close(?:-\d+)?$`)
+	inBranchName = regexp.MustCompile(`^sprint-(\d+)-\S+$`)
+)
+
+// ParseTag returns the sprint of a close tag that has the default name, or that of the first release.
+func ParseTag(name string) (_ ID, ok bool) {
+	match := inTagName.FindStringSubmatch(name)
+	if match == nil {
+		return "", false
+	}
+	return ParseID(match[1]), true
+}
 
 // ParseID reads an id as a user types it, where "3" stands for "sprint-3", as
-// do "v-sprint-3-close" and "sprint-3-add-export".
+// do "scrum/sprint-3-close" and "sprint-3-add-export".
 func ParseID(text string) ID {
-	if match := inRefName.FindStringSubmatch(text); match != nil {
-		text = match[1] + match[2]
+	if id, ok := ParseTag(text); ok {
+		return id
+	}
+	if match := inBranchName.FindStringSubmatch(text); match != nil {
+		text = match[1]
 	}
 	if n, err := strconv.Atoi(text); err == nil {
 		return Numbered(n)
@@ -105,14 +120,14 @@ func (id ID) Short() string {
 // Label is the id with the prefix that a numbered sprint has anyway, as in "sprint-my-launch".
 func (id ID) Label() string { return idPrefix + id.Short() }
 
-// Dir is where the sprint's documents are, on its branch.
+// Dir is where the sprint's documents are, in the commits of its record.
 func (id ID) Dir() string {
 	return "sprints/" + id.Label()
 }
 
-// Tag is the name of the sprint's close tag.
+// Tag is the default name of the sprint's first close tag. [Closing.Tag] is the one that it has.
 func (id ID) Tag() string {
-	return "v-" + id.Label() + "-close"
+	return config.DefaultLayout().Tag.Name(id.Label(), 1)
 }
 
 // Branch returns the name of the sprint's branch. A numbered sprint's also tells its goal.

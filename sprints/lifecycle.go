@@ -81,7 +81,7 @@ func (Resumed) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// Reconfigured replaces the sprint's settings.
+// Reconfigured replaces the sprint's settings, except for its layout.
 type Reconfigured struct {
 	config.Settings
 }
@@ -97,6 +97,7 @@ func (f Reconfigured) apply(s *State, _ time.Time) error {
 	if !slices.Equal(f.Config.Checks, s.Config.Checks) {
 		s.green = nil
 	}
+	f.Config.Layout = s.Config.Layout
 	s.Settings = f.Settings
 	updatePipelines(s)
 	return nil

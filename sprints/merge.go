@@ -1,6 +1,7 @@
 package sprints
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -16,6 +17,8 @@ type Mainline struct {
 	Tip, Product Hash
 	// History lists the merges that changed the product, oldest first.
 	History []Merge
+	// Record is the latest commit of the documents, which is on no branch.
+	Record Hash
 
 	green *greenTree
 }
@@ -42,7 +45,7 @@ type greenTree struct {
 type Merge struct {
 	// Story is empty for commits that the user adopted.
 	Story backlog.StoryID `json:"story,omitempty"`
-	// Commit merges Work into From, the tip before it.
+	// Commit adds the changes of Work to From, the tip before it and its first parent.
 	From    Hash `json:"from"`
 	Work    Hash `json:"work"`
 	Commit  Hash `json:"commit"`
@@ -119,7 +122,42 @@ func (f Adopted) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// Documented moves the tip to a commit that changes only the sprint's documents.
+// Squashes reports whether a story lands as one commit. One with a pull request of
+// its own is merged, since that is how GitHub learns of the landing.
+func (s State) Squashes() bool {
+	return s.Config.Land == config.LandSquash && s.Delivery.Mode != StoryPulls
+}
+
+// Documents returns the commit that has the sprint's documents as they stand, over its product.
+func (s State) Documents() Hash {
+	if s.sealed {
+		return s.CloseCommit
+	}
+	return cmp.Or(s.Record, s.Tip)
+}
+
+// Recorded names the commit that has the sprint's documents.
+type Recorded struct {
+	Commit Hash `json:"commit"`
+}
+
+func (f Recorded) validate(s *State) error {
+	if s.sealed {
+		return Refuse("the close commit is the sprint's last")
+	}
+	if f.Commit == "" {
+		return Refuse("the record of %s needs a commit", s.ID)
+	}
+	return nil
+}
+
+func (f Recorded) apply(s *State, _ time.Time) error {
+	s.Record = f.Commit
+	return nil
+}
+
+// Documented moves the tip to a commit that changes only documents: the close
+// commit under `record: branch`, or a master plan's roadmap.
 type Documented struct {
 	From   Hash `json:"from"`
 	Commit Hash `json:"commit"`

@@ -67,6 +67,17 @@ type Rules struct {
 	Pipelines pipeline.Set `json:"pipelines"`
 	// Gates are the built-in ones, which the configuration can change and add to.
 	Gates []gates.Gate `json:"gates,omitempty"`
+	// Hidden are globs of the paths that are no part of the product. Only the first release set any.
+	Hidden []string `json:"hidden,omitempty"`
+}
+
+// RecordPaths returns globs of the paths that belong to a sprint's record. No story
+// may change them, and no check sees them where they are on the branch.
+func (r Rules) RecordPaths(id ID) []string {
+	if len(r.Hidden) > 0 {
+		return r.Hidden
+	}
+	return []string{id.Dir()}
 }
 
 // DefaultRules returns the rules of a new sprint.

@@ -25,7 +25,7 @@ type Planning struct {
 	// Returns and Refinements count the times that the backlog went back to
 	// the owner, for faults and at a tech lead's request.
 	Returns, Refinements int
-	// Published means that the backlog, the designs and the plan are on the branch.
+	// Published means that the backlog, the designs and the plan are in the record.
 	Published bool
 	// Revision counts the changes to the stories and their designs, and Edits the user's own.
 	Revision, Edits int
@@ -179,7 +179,7 @@ func (f BacklogReturned) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// Planned means that the planning documents are on the branch.
+// Planned means that the planning documents are in the record.
 type Planned struct{}
 
 func (Planned) validate(s *State) error {

@@ -36,7 +36,7 @@ type Round struct {
 	Declaration *pipeline.Declaration
 	pipeline.Results
 
-	// Landing is the merge that put the round's work on the sprint branch.
+	// Landing is the commit that put the round's work on the sprint branch.
 	Landing Hash
 	// Filed means that its report has landed, and Resolution is why the user took it for completed.
 	Filed      bool

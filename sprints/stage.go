@@ -54,7 +54,7 @@ var stages = map[Purpose][]stage{
 		{InRetro, phases.Report, func(s *State) bool { return s.Retro == nil }, DoWriteRetro},
 		{InClose, phases.Archived, func(s *State) bool { return !s.sealed }, DoSeal},
 		{InClose, phases.Archived, awaitsOwnPull, DoAttendPull},
-		{InClose, phases.Archived, func(s *State) bool { return s.Tag == "" }, DoTag},
+		{InClose, phases.Archived, func(s *State) bool { return s.Tag().Commit != s.CloseCommit }, DoTag},
 		{InClose, phases.Archived, nil, DoClose},
 	},
 	ForFix: {

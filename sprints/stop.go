@@ -27,6 +27,7 @@ const (
 	CauseStoryBlocked  Cause = "story-blocked"
 	CauseExhausted     Cause = "iteration-exhausted"
 	CauseGate          Cause = "quality-gate-fail"
+	CauseHookRefused   Cause = "hook-refused"
 )
 
 // Causes that resuming lifts by calling the role afresh.
@@ -56,7 +57,7 @@ const (
 
 // NeedsAnswer reports whether resuming alone would meet the same stop again.
 func (c Cause) NeedsAnswer() bool {
-	return slices.Contains([]Cause{CauseClarification, CauseDescope, CauseEscalated, CauseHighRisk, CauseStoryBlocked, CauseExhausted, CauseGate}, c)
+	return slices.Contains([]Cause{CauseClarification, CauseDescope, CauseEscalated, CauseHighRisk, CauseStoryBlocked, CauseExhausted, CauseGate, CauseHookRefused}, c)
 }
 
 // Reason is the coarse class of a stop, for the last line.
@@ -78,6 +79,8 @@ type Stop struct {
 	Role  roles.Role      `json:"role,omitempty"`
 	// Detail is the question, or what went wrong.
 	Detail string `json:"detail,omitempty"`
+	// Subject is that of the commit message which the project's hook refused.
+	Subject string `json:"subject,omitempty"`
 }
 
 func (s *Stop) Error() string {
@@ -89,7 +92,7 @@ func (s *Stop) Error() string {
 
 // Halts reports whether the stop is everyone's, and not that of one story or role.
 func (s Stop) Halts() bool {
-	return s.Story == "" && s.Role == ""
+	return s.Story == "" && s.Role == "" && s.Cause != CauseHookRefused
 }
 
 // Reason classifies the stop.
@@ -108,7 +111,7 @@ func (s Stop) Reason() Reason {
 func (s Stop) Choices() []Choice {
 	var choices []Choice
 	switch s.Cause {
-	case CauseClarification, CauseDescope:
+	case CauseClarification, CauseDescope, CauseHookRefused:
 		choices = []Choice{Explain}
 	case CauseEscalated, CauseHighRisk:
 		choices = []Choice{Accept, Retry}

@@ -1,6 +1,7 @@
 package sprints
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 	"sync"
@@ -19,9 +20,11 @@ func upgrade(fact Fact) Fact {
 			f.Rules = FirstRules().For(f.Purpose, f.Config.ChecksRemotely())
 		}
 		f.Config.Proof = upgradeProof(f.Config.Proof)
+		f.Config.Layout = cmp.Or(f.Config.Layout, config.FirstLayout())
 		return f
 	case Reconfigured:
 		f.Config.Proof = upgradeProof(f.Config.Proof)
+		f.Config.Layout = cmp.Or(f.Config.Layout, config.FirstLayout())
 		return f
 	case SentBack:
 		f.Rejection = upgradeRejection(f.Rejection)

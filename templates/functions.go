@@ -22,7 +22,7 @@ const (
 
 // functions are what a template can call, besides Go's own. The package's comment lists them.
 var functions = template.FuncMap{
-	"quote":    quote,
+	"quote":    Quote,
 	"line":     Line,
 	"cell":     cell,
 	"code":     code,
@@ -53,8 +53,8 @@ func fenceFor(text string, least int) string {
 	return strings.Repeat("`", least)
 }
 
-// quote sets someone else's text apart, in a fence that it cannot close.
-func quote(s string) string {
+// Quote sets someone else's text apart, in a fence that it cannot close.
+func Quote(s string) string {
 	s = strings.Trim(s, "\n")
 	if len(s) > maxQuote {
 		head, tail := text.Head(s, maxQuote/2), text.Tail(s, maxQuote/2)
@@ -77,7 +77,7 @@ func cell(text string) string {
 // code shows a command or a path inline.
 func code(text string) string {
 	if strings.Contains(strings.TrimSpace(text), "\n") {
-		return "\n" + quote(text) + "\n"
+		return "\n" + Quote(text) + "\n"
 	}
 	if fence := fenceFor(text, 1); len(fence) > 1 {
 		return fence + " " + text + " " + fence
@@ -106,7 +106,7 @@ func failure(result data.CheckResult) string {
 	if result.TimedOut {
 		how = fmt.Sprintf("was stopped after %s (timeouts.check)", result.Elapsed)
 	}
-	text := fmt.Sprintf("the check %q %s.\n\n%s", result.Name, how, quote("$ "+result.Command+"\n"+result.Output))
+	text := fmt.Sprintf("the check %q %s.\n\n%s", result.Name, how, Quote("$ "+result.Command+"\n"+result.Output))
 	if result.Log != "" {
 		text += "\n\nThe whole log: " + result.Log
 	}
@@ -121,7 +121,7 @@ func feedback(item data.Feedback) string {
 	if item.Path != "" {
 		place = ", on " + code(Line(fmt.Sprintf("%s:%d", item.Path, item.Line)))
 	}
-	return fmt.Sprintf("%s, a %s from %s%s:\n\n%s", item.ID, item.Kind, code(Line(item.From)), place, quote(item.Text))
+	return fmt.Sprintf("%s, a %s from %s%s:\n\n%s", item.ID, item.Kind, code(Line(item.From)), place, Quote(item.Text))
 }
 
 // graph draws the stories and their dependencies as a Mermaid flowchart.

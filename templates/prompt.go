@@ -231,3 +231,6 @@ func (t Task) Verdicts() []verdicts.Verdict {
 		MasterPlan:   {verdicts.Ready},
 	}[t]
 }
+
+// ReadsRecord reports whether the task's prompt sends its agent to the sprint's documents.
+func (t Task) ReadsRecord() bool { return t == Audit || t == SignOff || t == Retro || t == Triage }

@@ -20,7 +20,7 @@
 //	feedback ITEM    what was said on a pull request, and by whom
 //	graph SPRINT     the stories' dependencies, in Mermaid
 //
-// Whatever an agent, a check or a stranger wrote belongs in quote, line or cell,
+// Whatever an agent, a check or a stranger wrote belongs in Quote, line or cell,
 // so that it cannot pass for the template's own words.
 package templates
 

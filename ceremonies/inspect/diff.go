@@ -46,7 +46,7 @@ func Diff(ctx context.Context, repo *gitops.Repository, state sprints.State, opt
 		}
 	}
 	for i := range changes {
-		if err := changes[i].fill(ctx, repo, opts); err != nil {
+		if err := changes[i].fill(ctx, repo, state, opts); err != nil {
 			return nil, fmt.Errorf("compare %s with %s: %w", changes[i].From.Short(), changes[i].To.Short(), err)
 		}
 	}
@@ -78,12 +78,12 @@ func changesOf(ctx context.Context, repo *gitops.Repository, state sprints.State
 	return append(changes, Change{From: base, To: work}), err
 }
 
-func (c *Change) fill(ctx context.Context, repo *gitops.Repository, opts DiffOptions) (err error) {
+func (c *Change) fill(ctx context.Context, repo *gitops.Repository, state sprints.State, opts DiffOptions) (err error) {
 	patch := gitops.PatchOptions{Stat: opts.Stat, Limit: opts.Limit}
-	if patch.From, err = product.Tree(ctx, repo, c.From); err != nil {
+	if patch.From, err = product.Of(ctx, repo, state, c.From); err != nil {
 		return err
 	}
-	if patch.To, err = product.Tree(ctx, repo, c.To); err != nil {
+	if patch.To, err = product.Of(ctx, repo, state, c.To); err != nil {
 		return err
 	}
 	c.Patch, c.Cut, err = repo.Patch(ctx, patch)

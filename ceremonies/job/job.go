@@ -95,6 +95,8 @@ type Check struct {
 	Commit sprints.Hash
 	Branches
 	Checks config.Checks
+	// Message, if set, is written to the repository's COMMIT_EDITMSG before the checks run.
+	Message string `json:",omitempty"`
 	// Retries is how often a failed check is run again.
 	Retries int
 	// Itemize asks for the results of single tests.
@@ -137,6 +139,8 @@ type CheckResult struct {
 	// Tests are the single tests of the test check, where they were asked for
 	// and its runner reports them.
 	Tests []TestResult
+	// Message is the check's Message as the checks left it.
+	Message string `json:",omitempty"`
 	// NoIsolation says why the machine cannot give the isolation that was asked for.
 	NoIsolation string
 	// ParentsSetup means that the checks passed on the parent's setup, and that their own needs the network.

@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
@@ -93,6 +94,10 @@ func latestPlans(ctx context.Context, repo *gitops.Repository, journals []roadma
 
 // findUnreadable is given a reading for each id that is taken.
 func (p Plan) findUnreadable(ctx context.Context, repo *gitops.Repository, readings []journal.Reading) (map[sprints.ID]error, error) {
+	tagged, err := tags.TaggedCommits(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
 	unreadable := map[sprints.ID]error{}
 	for _, planned := range p.Planned() {
 		if i := slices.Index(p.taken, planned.ID); i >= 0 {
@@ -101,11 +106,7 @@ func (p Plan) findUnreadable(ctx context.Context, repo *gitops.Repository, readi
 			}
 			continue
 		}
-		tag, err := repo.ReadRef(ctx, gitops.TagRef(planned.ID.Tag()))
-		if err != nil {
-			return nil, err
-		}
-		if tag != "" {
+		if tagged[planned.ID] != "" {
 			unreadable[planned.ID] = errors.New("it has a close tag, and its journal is not in this clone: `scrum sync` fetches it")
 		}
 	}
@@ -183,8 +184,8 @@ func (p Plan) current() *sprints.State {
 // lastTag names the close tag of the project's last closed sprint, or is "".
 func (p Plan) lastTag() string {
 	for _, state := range slices.Backward(p.Opened) {
-		if state.Tag != "" {
-			return string(gitops.TagRef(state.ID.Tag()))
+		if len(state.Tags) > 0 {
+			return string(gitops.TagRef(state.Tag().Name))
 		}
 	}
 	return ""

@@ -184,7 +184,7 @@ var loneNumber = regexp.MustCompile(`(?m)^[ \t]*([-+]?(?:\d+\.?\d*|\.\d+))[ \t]*
 func run(ctx context.Context, s *session.Sprint, state sprints.State, gate gates.Gate) (gates.Measurement, error) {
 	m := state.Gates().Blank(gate, "")
 	// No ref holds the tree, so a prune may have taken it since the journal named it.
-	if _, err := product.Tree(ctx, s.Repo, state.Tip); err != nil {
+	if _, err := product.Of(ctx, s.Repo, state, state.Tip); err != nil {
 		return m, err
 	}
 	check := job.Check{Label: "gate", Checks: config.Checks{{Name: string(gate.ID), Command: gate.Command}}}

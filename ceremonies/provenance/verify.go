@@ -173,35 +173,42 @@ func (v *verifier) caveats() []string {
 
 // findTag returns the name of the tag that the user means, which need not exist.
 func findTag(ctx context.Context, repo *gitops.Repository, name string) (string, error) {
-	if name == "" {
-		found, err := tags.CloseTags(ctx, repo)
-		if err != nil {
-			return "", err
-		}
-		if len(found) == 0 {
-			return "", sprints.Refuse("this repository has no close tag: if a sprint closed in another clone, push its tag there and run `git fetch --tags`")
-		}
-		return found[len(found)-1], nil
+	found, err := tags.List(ctx, repo)
+	if err != nil {
+		return "", err
+	}
+	if name == "" && len(found) == 0 {
+		return "", sprints.Refuse("this repository has no close tag: if a sprint closed in another clone, push its tag there and run `git fetch --tags`")
 	}
 	name = strings.TrimPrefix(name, string(gitops.TagRef("")))
-	byID := sprints.ParseID(name).Tag()
-	found, err := repo.Refs(ctx, string(gitops.TagRef("")))
-	if _, isClose := tags.TaggedSprint(name); isClose || found[gitops.TagRef(name)] != "" && found[gitops.TagRef(byID)] == "" {
-		return name, err
+	if _, isClose := tags.SprintOf(ctx, repo, name); isClose {
+		return name, nil
 	}
-	return byID, err
+	id := sprints.ParseID(name)
+	for _, tag := range slices.Backward(found) {
+		if name == "" || tag.Sprint == id {
+			return tag.Name, nil
+		}
+	}
+	if _, err := repo.ReadTag(ctx, name); err == nil || errors.Is(err, gitops.ErrLightweight) {
+		return name, nil
+	}
+	return id.Tag(), nil
 }
 
 func (v *verifier) checkTag(ctx context.Context) (_ Check, err error) {
 	name := v.report.Tag
 	var isClose bool
-	if v.id, isClose = tags.TaggedSprint(name); !isClose {
+	if v.id, isClose = tags.SprintOf(ctx, v.repo, name); !isClose {
 		return failed("%s is not the name of a close tag, such as %s", name, sprints.Numbered(1).Tag()), nil
 	}
 	switch v.tag, err = v.repo.ReadTag(ctx, name); {
 	case errors.Is(err, gitops.ErrNotFound) && v.unclosedHere(ctx):
 		return failed("there is no tag %s, since %s has not closed: see `scrum status %[2]s`", name, v.id), nil
 	case errors.Is(err, gitops.ErrNotFound):
+		if other := v.latestTag(ctx); other != "" {
+			return failed("there is no tag %s: the latest close tag of %s is %s", name, v.id, other), nil
+		}
 		return failed("there is no tag %s: if the sprint closed in another clone, push the tag there and run `git fetch --tags`", name), nil
 	case errors.Is(err, gitops.ErrLightweight):
 		return failed("%s is a lightweight tag, and a close tag is annotated: if a CI checkout made it so, run `git fetch --force --tags`", name), nil
@@ -215,6 +222,17 @@ func (v *verifier) checkTag(ctx context.Context) (_ Check, err error) {
 	return passedUnless(nil, "annotated, on %s", v.commit.Hash.Short()), err
 }
 
+// latestTag returns the name of the sprint's latest close tag, or "".
+func (v *verifier) latestTag(ctx context.Context) (name string) {
+	found, _ := tags.List(ctx, v.repo)
+	for _, tag := range found {
+		if tag.Sprint == v.id {
+			name = tag.Name
+		}
+	}
+	return name
+}
+
 func (v *verifier) unclosedHere(ctx context.Context) bool {
 	read := journal.States(ctx, v.repo, []sprints.ID{v.id})
 	return len(read) == 1 && read[0].ID != "" && !read[0].Closed()
@@ -225,8 +243,11 @@ func (v *verifier) checkManifest(ctx context.Context) (_ Check, err error) {
 		return Check{}, err
 	}
 	m := v.manifest
-	if m.Sprint.Tag() != v.report.Tag {
+	if m.Sprint != v.id {
 		return failed("it is the manifest of %.60q, and not of this tag's sprint", m.Sprint), nil
+	}
+	if m.Tag != v.report.Tag {
+		return failed("it is the manifest of the tag %.100q", m.Tag), nil
 	}
 	v.report.Sprint, v.report.Goal, v.report.Base = m.Sprint, m.Goal, m.Base
 	return passedUnless(nil, "format %d, of %s: %s", m.Format, m.Sprint, templates.Line(m.Goal)), nil
@@ -298,7 +319,7 @@ func (v *verifier) digestFaults(ctx context.Context, prefix string, digests map[
 }
 
 func (v *verifier) checkProduct(ctx context.Context) (Check, error) {
-	tagged, err := product.Tree(ctx, v.repo, v.commit.Hash)
+	tagged, err := product.Tree(ctx, v.repo, v.commit.Hash, v.manifest.RecordPaths())
 	if err != nil {
 		return Check{}, err
 	}

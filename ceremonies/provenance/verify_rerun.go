@@ -78,7 +78,7 @@ func (r rerunner) announce() {
 
 // run runs checks on a product tree, which is shown with the parent's history.
 func (r rerunner) run(ctx context.Context, treeish, parent gitops.Hash, check job.Check) (job.CheckResult, error) {
-	tree, err := product.Tree(ctx, r.repo, treeish)
+	tree, err := product.Tree(ctx, r.repo, treeish, r.manifest.RecordPaths())
 	if err != nil {
 		return job.CheckResult{}, err
 	}
@@ -90,7 +90,7 @@ func (r rerunner) run(ctx context.Context, treeish, parent gitops.Hash, check jo
 
 // failure says how the checks fail on a commit, or "". It shows their output, whose log will not be kept.
 func (r rerunner) failure(ctx context.Context, commit gitops.Hash) (string, error) {
-	tree, err := product.Tree(ctx, r.repo, commit)
+	tree, err := product.Tree(ctx, r.repo, commit, r.manifest.RecordPaths())
 	if err != nil || r.green[tree] {
 		return "", err
 	}
@@ -106,7 +106,7 @@ func (r rerunner) failure(ctx context.Context, commit gitops.Hash) (string, erro
 }
 
 func (r rerunner) checkTagged(ctx context.Context) (Check, error) {
-	if failure, err := r.failure(ctx, r.commit.Hash); err != nil || failure != "" {
+	if failure, err := r.failure(ctx, r.manifest.LastOnBranch(r.commit.Hash)); err != nil || failure != "" {
 		return failed("%s, the tagged commit", failure), err
 	}
 	return passedUnless(nil, "%s passed again on the tagged product tree", text.Count(len(r.config.Checks), "check")), nil
@@ -142,7 +142,7 @@ func (r rerunner) proofFault(ctx context.Context, story manifest.Story, landing 
 	if failure, err := r.failure(ctx, landing.Work); err != nil || failure != "" {
 		return failure + ", the commit that was judged", err
 	}
-	prover := proof.Prover{Repo: r.repo, Config: r.config, Check: func(ctx context.Context, tree gitops.Hash, check job.Check) (job.CheckResult, error) {
+	prover := proof.Prover{Repo: r.repo, Config: r.config, Record: r.manifest.RecordPaths(), Check: func(ctx context.Context, tree gitops.Hash, check job.Check) (job.CheckResult, error) {
 		return r.run(ctx, tree, landing.Work, check)
 	}}
 	again, err := prover.FailFirst(ctx, proof.Story{

@@ -98,7 +98,7 @@ func Why(ctx context.Context, repo *gitops.Repository, path string, line int) (_
 	}
 	for _, sprint := range e.sprints {
 		if len(e.Sources) == 0 && sprint.brought == nil {
-			e.note("This clone lacks the commits of %s, so that sprint cannot be ruled out: fetch the tag %s.", sprint.Sprint, sprint.Sprint.Tag())
+			e.note("This clone lacks the commits of %s, so that sprint cannot be ruled out: fetch the tag %s.", sprint.Sprint, sprint.Tag)
 		}
 	}
 	e.Notes = append(e.Notes, unread...)
@@ -178,7 +178,7 @@ func (e *explainer) blameSquash(ctx context.Context, sprint *closed, commits ...
 		} else if brought {
 			e.Sources = append(e.Sources, sprint.source(nil))
 			e.note("%s was squashed into %s, and this clone lacks its own commits, so the story is unknown. "+
-				"Fetch the tag %s, or read %s/stories.md.", sprint.Sprint, commit.Short(), sprint.Sprint.Tag(), sprint.Sprint.Dir())
+				"Fetch the tag %s, or read %s/stories.md.", sprint.Sprint, commit.Short(), sprint.Tag, sprint.Sprint.Dir())
 			return true, nil
 		}
 	}
@@ -217,11 +217,10 @@ func readClosedSprints(ctx context.Context, repo *gitops.Repository, head gitops
 		}
 		return err
 	}
-	found, err := tags.CloseTags(ctx, repo)
+	found, err := tags.List(ctx, repo)
 	for _, tag := range found {
-		id, _ := tags.TaggedSprint(tag)
-		if commit, missing := repo.Resolve(ctx, string(gitops.TagRef(tag))); missing == nil {
-			err = errors.Join(err, read(commit, id.Dir(), tag))
+		if tag.Commit != "" {
+			err = errors.Join(err, read(tag.Commit, tag.Sprint.Dir(), tag.Name))
 		}
 	}
 	names, _ := fs.Glob(repo.Files(ctx, head), path.Join(sprints.ID("*").Dir(), manifest.FileName))

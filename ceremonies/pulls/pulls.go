@@ -211,7 +211,7 @@ func (f *foreign) claim(ctx context.Context) (claim pipeline.Claim, err error) {
 	if claim.Base, err = f.repo.MergeBase(ctx, f.head, f.pr.Base.Commit); err != nil {
 		return claim, fmt.Errorf("find where #%d leaves %s (a shallow clone needs `git fetch --unshallow`): %w", f.pr.Number, f.pr.Base.Name, err)
 	}
-	claim.Product, err = product.Tree(ctx, f.repo, f.head)
+	claim.Product, err = product.Tree(ctx, f.repo, f.head, nil)
 	return claim, err
 }
 

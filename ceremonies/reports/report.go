@@ -53,7 +53,7 @@ func Report(ctx context.Context, repo *gitops.Repository, name string) (Past, er
 		return Past{}, err
 	}
 	for _, sprint := range slices.Backward(closed) {
-		if name == "" || sprint.Sprint == sprints.ParseID(name) {
+		if name == "" || sprint.Sprint == sprints.ParseID(name) || sprint.Tag == name {
 			return withLaterRetro(ctx, repo, fromManifest(sprint))
 		}
 	}
@@ -66,7 +66,7 @@ func Report(ctx context.Context, repo *gitops.Repository, name string) (Past, er
 const errNoSprint = sprints.Refusal("this repository has no sprint yet: start one with scrum \"<goal>\", or run `git fetch --tags` for those of another clone")
 
 func fromJournal(summary overview.Summary) Past {
-	return Past{Report: summary.Report(), Journal: summary.State, commit: summary.State.Tip}
+	return Past{Report: summary.Report(), Journal: summary.State, commit: summary.State.Documents()}
 }
 
 func fromManifest(sprint tags.Closed) Past {
@@ -115,10 +115,7 @@ func since(all []Past, start string) ([]Past, error) {
 	if len(all) == 0 {
 		return nil, errNoSprint
 	}
-	id, isTag := tags.TaggedSprint(start)
-	if !isTag {
-		id = sprints.ParseID(start)
-	}
+	id := sprints.ParseID(start)
 	if i := slices.IndexFunc(all, func(p Past) bool { return p.Sprint == id }); i >= 0 {
 		return all[i:], nil
 	}

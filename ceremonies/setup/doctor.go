@@ -14,7 +14,6 @@ import (
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
-	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
@@ -308,14 +307,7 @@ var noTestNames = Diagnosis{
 
 // tryChecks runs the checks as a sprint would on its base, in a worktree that it then removes.
 func tryChecks(ctx context.Context, repo *gitops.Repository, c config.Config, base gitops.Hash) (run job.CheckResult, err error) {
-	tree, err := product.Tree(ctx, repo, base)
-	if err != nil {
-		return run, err
-	}
-	check := job.Check{Label: "doctor", Checks: c.Checks, Retries: c.CheckRetries, Itemize: true}
-	if check.Commit, err = product.Commit(ctx, repo, tree, base); err != nil {
-		return run, err
-	}
+	check := job.Check{Label: "doctor", Commit: base, Checks: c.Checks, Retries: c.CheckRetries, Itemize: true}
 	err = runner.Scratch(ctx, repo, c, func(jobs runner.Runner) (err error) {
 		run, err = jobs.Check(ctx, check)
 		return err

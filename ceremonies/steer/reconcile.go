@@ -62,10 +62,10 @@ func ReconcilePull(ctx context.Context, repo *gitops.Repository, id sprints.ID, 
 	if pr.State == github.StateClosed {
 		return done, sprints.Refusal(pr.URL + " was closed without a merge: reopen it, or let the lane open its own")
 	}
-	if done.Takeover, err = hub.TakeOver(ctx, target.State, pr); err != nil {
+	if done.Takeover, err = hub.TakeOver(ctx, target.State, source, pr); err != nil {
 		return done, err
 	}
-	done.From, done.FromStory = source, story
+	done.FromStory = story
 	_, err = user.Record(ctx, repo, id, user.Action{
 		Texts:     []*string{&opts.Reason},
 		Exclusive: true,

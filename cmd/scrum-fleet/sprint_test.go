@@ -74,7 +74,7 @@ func TestSprintOutlivesAWorkerTheDriverAndTheServer(t *testing.T) {
 		t.Errorf("the calls that were made again: %q", again)
 	}
 	s.git(".", "clone", "--quiet", "repo", "elsewhere")
-	contains(t, s.start("elsewhere", "scrum", "verify", "v-sprint-1-close").ends(0), "v-sprint-1-close")
+	contains(t, s.start("elsewhere", "scrum", "verify", "scrum/sprint-1-close").ends(0), "scrum/sprint-1-close")
 
 	if refs := s.git("origin.git", "for-each-ref", "--format=%(refname)"); refs != "refs/heads/main" {
 		t.Errorf("the remote still has:\n%s", refs)
@@ -117,7 +117,7 @@ func TestWorkerThatIsBackAfterItsJobHasEndedIsPaidFor(t *testing.T) {
 		t.Errorf("the late result is counted %d times", times)
 	}
 	contains(t, s.git("repo", "log", "--glob=refs/scrum/sprint-1/saved/*", "--name-only"), "late.txt")
-	s.scrum(0, "verify", "v-sprint-1-close")
+	s.scrum(0, "verify", "scrum/sprint-1-close")
 }
 
 func TestAdoptedCallsHearPauseSignalsAndAbort(t *testing.T) {
@@ -254,7 +254,7 @@ func TestConflictIsSettledInAShallowCloneAndInTheDriversOwn(t *testing.T) {
 			driver.awaitOutput("landed as")
 			s.open("US-2")
 			contains(t, driver.ends(0), "it conflicts in NEWS", "stories=2/2")
-			contains(t, s.git("repo", "show", "v-sprint-1-close:NEWS"), "US-1\nUS-2")
+			contains(t, s.git("repo", "show", "scrum/sprint-1-close:NEWS"), "US-1\nUS-2")
 
 			worker.signal(syscall.SIGTERM)
 			worker.ends(0)
@@ -290,7 +290,7 @@ func TestOneWorkersLimitLeavesTheSprintToTheOthers(t *testing.T) {
 	s.startWorker("fresh")
 	s.open("limit")
 	contains(t, driver.ends(0), "The agent on spent gets no call until", "SPRINT_CLOSED")
-	contains(t, s.git("repo", "show", "v-sprint-1-close:US-1.txt"), "draft")
+	contains(t, s.git("repo", "show", "scrum/sprint-1-close:US-1.txt"), "draft")
 }
 
 func TestCleanupClearsWhatAKilledDoctorLeft(t *testing.T) {

@@ -25,7 +25,7 @@ func (s *stage) wantLandedWithItsDraft(t *testing.T, stdout, stderr string) {
 	if !strings.Contains(stdout, closedOneStory) || strings.Contains(stderr, "attempt 2") {
 		t.Errorf("the story did not land in its first attempt:\n%s%s", stderr, stdout)
 	}
-	if draft := gittest.Open(t, s.path("repo")).Git("show", "v-sprint-1-close:src/draft.txt"); draft != "begun" {
+	if draft := gittest.Open(t, s.path("repo")).Git("show", "scrum/sprint-1-close:src/draft.txt"); draft != "begun" {
 		t.Errorf("the work from before the stop is %q", draft)
 	}
 }

@@ -84,15 +84,15 @@ func TestRealClaudeClosesASprintWithNoConfiguration(t *testing.T) {
 	stdout, stderr := s.scrum(t, 0, "Print US-1")
 
 	status, _ := s.scrum(t, 0, "status", "--json")
-	evidence := repo.Git("show", "v-sprint-1-close:sprints/sprint-1/evidence/US-1/verifier.md")
+	evidence := repo.Git("show", "scrum/sprint-1-close:sprints/sprint-1/evidence/US-1/verifier.md")
 	for _, want := range []struct{ in, text string }{
 		{stderr, "Detected the agent claude"},
 		{stderr, "test: make test"},
 		{stderr, "implementer was refused a tool call: Write: " + outside},
 		{stderr, "critic asked again for its verdict"},
 		{stdout, "RESULT_scrum=SPRINT_CLOSED N=1 stories=1/1 audit=PASS "},
-		{repo.Git("show", "v-sprint-1-close:src/US-1.sh"), "echo US-1"},
-		{repo.Git("show", "v-sprint-1-close:sprints/sprint-1/retro.md"), "- 2 times (0003-implementer-US-1, 0004-verifier-US-1), Bash make lint: make: *** No rule to make target"},
+		{repo.Git("show", "scrum/sprint-1-close:src/US-1.sh"), "echo US-1"},
+		{repo.Git("show", "scrum/sprint-1-close:sprints/sprint-1/retro.md"), "- 2 times (0003-implementer-US-1, 0004-verifier-US-1), Bash make lint: make: *** No rule to make target"},
 		{evidence, "AC-1.1: PASS — it printed US-1"},
 	} {
 		if !strings.Contains(want.in, want.text) {

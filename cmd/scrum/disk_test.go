@@ -32,7 +32,7 @@ stops resume
 rm "$WORK/disk/ballast"
 scrum resume >&2
 git fsck --strict --no-dangling
-git show v-sprint-1-close:draft.txt
+git show scrum/sprint-1-close:draft.txt
 scrum status --json | grep '"attempts"'
 `
 

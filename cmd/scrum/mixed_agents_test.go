@@ -56,10 +56,10 @@ func TestRealCodexImplementsAndClaudeReviews(t *testing.T) {
 
 	stdout, _ := s.scrum(t, 0, "Print US-1")
 
-	if !strings.Contains(stdout, closedOneStory) || repo.Git("show", "v-sprint-1-close:src/US-1.sh") != "echo US-1" {
+	if !strings.Contains(stdout, closedOneStory) || repo.Git("show", "scrum/sprint-1-close:src/US-1.sh") != "echo US-1" {
 		t.Errorf("the story did not land:\n%s", stdout)
 	}
-	s.scrum(t, 0, "verify", "v-sprint-1-close")
+	s.scrum(t, 0, "verify", "scrum/sprint-1-close")
 	status, _ := s.scrum(t, 0, "status", "--json")
 	var spent struct {
 		USD      float64 `json:"cost_usd"`

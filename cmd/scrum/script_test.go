@@ -149,6 +149,12 @@ func cmdAwait(ts *testscript.TestScript, files []string) {
 }
 
 func cmdDoc(ts *testscript.TestScript, args []string) {
+	// The close commit has the final documents, and the manifest.
+	for _, ref := range []string{"close", "record"} {
+		if ts.Exec("git", "show", "refs/scrum/sprint-1/"+ref+":sprints/sprint-1/"+args[0]) == nil {
+			return
+		}
+	}
 	ts.Check(ts.Exec("git", "show", "refs/scrum/sprint-1/tip:sprints/sprint-1/"+args[0]))
 }
 

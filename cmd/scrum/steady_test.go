@@ -11,7 +11,7 @@ import (
 
 const (
 	steadyGoal = "Print two things"
-	steadyTag  = "v-sprint-1-close"
+	steadyTag  = "scrum/sprint-1-close"
 )
 
 // steadyStage is a project whose agent is testdata/steady.sh.

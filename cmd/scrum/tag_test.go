@@ -57,5 +57,5 @@ func cmdRetag(ts *testscript.TestScript, _ []string) {
 	content, _ := os.ReadFile(ts.MkAbs(forgedManifest))
 	record, _ := manifest.Parse(content)
 	message := "Close sprint-1\n\n" + record.Trailers(manifest.DigestOf(content))
-	ts.Check(ts.Exec("sh", "-ec", `git add -A; git commit -q --amend --no-edit --allow-empty; git tag -f -m "$1" v-sprint-1-close`, "sh", message))
+	ts.Check(ts.Exec("sh", "-ec", `git add -A; git commit -q --amend --no-edit --allow-empty; git tag -f -m "$1" scrum/sprint-1-close`, "sh", message))
 }

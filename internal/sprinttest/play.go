@@ -218,13 +218,13 @@ func (p *player) perform(action sprints.Action) {
 	case sprints.DoWriteRetro:
 		p.retro()
 	case sprints.DoSeal:
-		p.publish(sprints.Sealed{})
+		p.seal()
 	case sprints.DoAttendPull:
 		p.attend(action.Story)
 	case sprints.DoTag:
 		p.record(sprints.Closed{Tag: p.hash()})
 	case sprints.DoClose:
-		p.record(sprints.Closed{Tag: state.Tag})
+		p.record(sprints.Closed{Tag: state.Tag().Object})
 	default:
 		p.fail("unknown task %q", action.Task)
 	}
@@ -254,8 +254,16 @@ func (p *player) decided(facts []sprints.Fact, err error) {
 }
 
 func (p *player) publish(facts ...sprints.Fact) {
-	p.record(sprints.Documented{From: p.state.Tip, Commit: p.hash()})
+	p.record(sprints.Recorded{Commit: p.hash()})
 	p.record(facts...)
+}
+
+func (p *player) seal() {
+	if p.unlucky(0.5) {
+		p.record(sprints.Documented{From: p.state.Tip, Commit: p.hash()}, sprints.Sealed{})
+	} else {
+		p.record(sprints.Sealed{Commit: p.hash()})
+	}
 }
 
 func (p *player) stop(stop sprints.Stop) { p.record(sprints.StopFacts(p.state, stop)...) }

@@ -46,6 +46,8 @@ type Config struct {
 
 	Review ReviewMode `yaml:"review" json:"review,omitempty"`
 
+	Layout `yaml:",inline"`
+
 	Parallel    int `yaml:"parallel" json:"parallel"`
 	MaxJobs     int `yaml:"max_jobs" json:"max_jobs"`
 	MaxAttempts int `yaml:"max_attempts" json:"max_attempts"`
@@ -71,6 +73,7 @@ func defaults() Config {
 	return Config{
 		Proof:       ProofConfig{Mutants: 3, Time: Duration(5 * time.Minute)},
 		Review:      FullReview,
+		Layout:      DefaultLayout(),
 		Parallel:    4,
 		MaxAttempts: 5,
 		Budget:      Budget{USD: 20, Tokens: 5_000_000},
@@ -175,6 +178,8 @@ type PullConfig struct {
 	Remote string     `yaml:"remote" json:"remote"`
 	Base   string     `yaml:"base" json:"base,omitempty"`
 	Checks CheckPlace `yaml:"checks" json:"checks"`
+	// PushTag pushes the close tag to refs/tags/, where it can start a release workflow.
+	PushTag bool `yaml:"push_tag" json:"push_tag,omitempty"`
 	// Bots may steer an agent, as people with write access do.
 	Bots      []string `yaml:"bots" json:"bots,omitempty"`
 	MaxRounds int      `yaml:"max_rounds" json:"max_rounds"`

@@ -46,6 +46,10 @@ var descriptions = map[string]string{
 	"secrets.allow": "What a story may commit all the same: globs of files, and literal values.",
 	"review":        "full has five reviewers vote apart. lean has one call give all five votes, which is cheaper and not independent.",
 
+	"record": "tag keeps a sprint's documents in its close tag alone. branch also ends the sprint branch on them.",
+	"land":   "squash makes one commit of each story. merge keeps the implementer's own commits.",
+	"tag":    "The name of the close tag, with {sprint} for a name such as sprint-3.",
+
 	"parallel":       "How many stories are worked on at once.",
 	"max_jobs":       "How many agents and checks run at once. Unset, it is twice parallel, and at least 8.",
 	"max_attempts":   "How often a story goes to its implementer before you are asked, audit reopenings included.",
@@ -70,6 +74,7 @@ var descriptions = map[string]string{
 	"pr.base":       "The branch that a pull request is for. Unset, it is the one that the sprint started from.",
 	"pr.checks":     "local runs the checks here. remote has CI stand in for them, on a pull request for each story.",
 	"pr.bots":       "The bots whose comments may steer an agent, as those of people with write access do.",
+	"pr.push_tag":   "Whether the close tag is pushed to refs/tags/, where it can start a release workflow.",
 	"pr.max_rounds": "How many rounds of feedback and merges a pull request gets before you are asked.",
 	"pr.poll":       "The time between looks at a pull request.",
 	"pr.grace":      "How long a first check may take to appear.",

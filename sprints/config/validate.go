@@ -80,6 +80,7 @@ func firstFault(c Config, origins Origins) *fault {
 	v.globs("proof.junit", c.Proof.JUnit)
 	v.noEmptyEntry("secrets.allow", c.Secrets.Allow)
 	oneOf(&v, "review", c.Review, reviewModes)
+	v.layout(c.Layout)
 	v.between("parallel", c.Parallel, 1, maxParallel)
 	v.between("max_jobs", c.MaxJobs, 1, maxJobs)
 	v.atLeast("max_attempts", int64(c.MaxAttempts), 1)

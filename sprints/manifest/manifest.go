@@ -43,9 +43,12 @@ type Manifest struct {
 	Ended  time.Time  `json:"ended"`
 
 	Base sprints.Hash `json:"base"`
-	// Parent is the close commit's parent, since a commit cannot hold its own id.
+	// Parent is the branch's last commit before the close commit, which cannot hold its own id.
 	Parent  sprints.Hash `json:"parent"`
 	Product sprints.Hash `json:"product"`
+	// Tag is the name of the tag that the close commit is for.
+	Tag    string        `json:"tag,omitempty"`
+	Layout config.Layout `json:"layout,omitzero"`
 
 	Rules    sprints.Rules `json:"rules,omitzero"`
 	Settings CheckSettings `json:"settings"`
@@ -67,7 +70,7 @@ type Manifest struct {
 
 	// Documents has every other file in the sprint's directory, by its path there.
 	Documents map[string]Digest `json:"documents"`
-	// Shared has the files outside that directory which it wrote, by their whole paths.
+	// Shared has the files outside that directory which the first release wrote, by their whole paths.
 	Shared map[string]Digest `json:"shared,omitempty"`
 }
 
@@ -87,6 +90,17 @@ func (m Manifest) Delivered() []Story {
 // MergesOf lists a story's landings and its removal, oldest first.
 func (m Manifest) MergesOf(id backlog.StoryID) []Merge {
 	return immutable.Filter(m.Merges, func(merge Merge) bool { return merge.Story == id })
+}
+
+// RecordPaths is as in [sprints.Rules].
+func (m Manifest) RecordPaths() []string { return m.Rules.RecordPaths(m.Sprint) }
+
+// LastOnBranch returns the commit on which the sprint branch ended, given the close commit.
+func (m Manifest) LastOnBranch(closeCommit sprints.Hash) sprints.Hash {
+	if m.Layout.Record == config.RecordOnBranch {
+		return closeCommit
+	}
+	return m.Parent
 }
 
 // LeanLandings counts the landings whose five votes came from one call.
@@ -157,8 +171,8 @@ const (
 type Merge struct {
 	Kind  MergeKind       `json:"kind"`
 	Story backlog.StoryID `json:"story,omitempty"`
-	// Commit is the merge, and Work its second parent: the commit that
-	// everything below is about.
+	// Commit is on the branch, and adds the changes of Work to its first parent.
+	// Work is the commit that everything below is about.
 	Commit   sprints.Hash `json:"commit"`
 	Work     sprints.Hash `json:"work"`
 	LaneBase sprints.Hash `json:"lane_base,omitempty"`
@@ -269,6 +283,10 @@ func Parse(data []byte) (Manifest, error) {
 	if err := m.Rules.Pipelines.Validate(m.Settings.Remote); err != nil {
 		return Manifest{}, err
 	}
+	// What is hidden is not compared with the audited product.
+	if hidden := m.Rules.Hidden; len(hidden) > 0 && !slices.Equal(hidden, sprints.FirstRules().Hidden) {
+		return Manifest{}, fmt.Errorf("its rules hide %.100q from the checks, which no sprint can", hidden)
+	}
 	if err := m.checkIDs(); err != nil {
 		return Manifest{}, err
 	}
@@ -279,6 +297,10 @@ func Parse(data []byte) (Manifest, error) {
 func (m *Manifest) upgrade() {
 	if m.Rules.Pipelines == nil {
 		m.Rules = sprints.FirstRules().For(sprints.ForSprint, m.Settings.Remote)
+	}
+	if m.Layout == (config.Layout{}) {
+		m.Layout = config.FirstLayout()
+		m.Tag = m.Layout.Tag.Name(m.Sprint.Label(), 1)
 	}
 	for i, merge := range m.Merges {
 		if merge.Kind == Landing && merge.Review == "" {

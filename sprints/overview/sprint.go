@@ -51,8 +51,8 @@ func Summarize(s sprints.State, driven bool) Summary {
 		Audit: s.Audit().Verdict, Cost: CostOf(s.Calls.Spent()),
 		Driven: driven, Finished: s.Finished(), Landed: len(s.Stories.Delivered()), State: s,
 	}
-	if s.Tag != "" {
-		summary.Tag = s.ID.Tag()
+	if len(s.Tags) > 0 {
+		summary.Tag = s.Tag().Name
 	}
 	return summary
 }

@@ -20,6 +20,10 @@ type Claim struct {
 	Product   oid.Hash         `json:"product"`
 	Verdict   verdicts.Verdict `json:"verdict"`
 	Report    string           `json:"report,omitempty"`
+	// Message is that of the commit as which the story lands, once the project's hook has passed it.
+	Message string `json:"message,omitempty"`
+	// Author is that commit's, as "Name <address>".
+	Author string `json:"author,omitempty"`
 	// Docs are the documentation files among those that the story changed.
 	Docs []string `json:"docs,omitempty"`
 }

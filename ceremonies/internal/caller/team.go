@@ -66,6 +66,9 @@ func (t *Team) brief(ctx context.Context, state sprints.State, q Question) (b Br
 		Sprint: state.ID, Commit: state.Tip, Branches: job.BranchesOf(state),
 		InstructionBase: state.InstructionBase(), Cited: append(cited(state, story), state.InstructionBase()),
 	}
+	if story == nil && q.Task.ReadsRecord() {
+		b.Job.Commit = state.Documents()
+	}
 	if story != nil && story.Released() {
 		b.Job.Commit = story.Round().Head
 		if q.Assignee.Role == roles.Implementer {
@@ -162,7 +165,7 @@ func (t *Team) RunChecks(ctx context.Context, subject Subject) (_ pipeline.Check
 		return checked.Results, []sprints.Fact{checked}, err
 	}
 	// No ref holds the tree, so a prune may have taken it since the journal named it.
-	if _, err := product.Tree(ctx, t.repo, subject.Parent); err != nil {
+	if _, err := product.Of(ctx, t.repo, state, subject.Parent); err != nil {
 		return nil, nil, err
 	}
 	tried, err := t.Try(ctx, subject, job.Check{Label: "checks", Checks: state.Config.Checks, Retries: state.Config.CheckRetries})

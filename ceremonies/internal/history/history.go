@@ -33,7 +33,7 @@ func NoteMissingSprint(ctx context.Context, repo *gitops.Repository, base gitops
 		return err
 	}
 	note.Printf("The base lacks %s, the last sprint that closed. To build on it, end this one with Ctrl-C and `scrum abort`, and merge it or run again with --base %s",
-		last.Sprint, last.Sprint.Tag())
+		last.Sprint, last.Tag)
 	return nil
 }
 

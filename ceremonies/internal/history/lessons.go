@@ -65,7 +65,7 @@ func unmergedSprints(ctx context.Context, repo *gitops.Repository) (unmerged []t
 	for _, sprint := range slices.CompactFunc(all, tags.Closed.Same) {
 		switch {
 		case sprint.Ended.Before(takenUp):
-		case lacking[sprint.Commit]:
+		case lacking[sprint.LastOnBranch(sprint.Commit)] || len(sprint.Shared) == 0:
 			unmerged = append(unmerged, sprint)
 		case takenUp.IsZero():
 			takenUp = sprint.Began
@@ -81,6 +81,11 @@ func closedSprints(ctx context.Context, repo *gitops.Repository) ([]tags.Closed,
 	if err != nil {
 		return nil, err
 	}
+	sealed, err := journal.Refs(ctx, repo, "close")
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(tips, sealed)
 	found, err := tags.TaggedCommits(ctx, repo)
 	if err != nil {
 		return nil, err
@@ -101,7 +106,7 @@ func missingFrom(ctx context.Context, repo *gitops.Repository, commit gitops.Has
 	var unseen []gitops.Hash
 	for _, sprint := range found {
 		if !slices.ContainsFunc(within, sprint.Same) {
-			unseen = append(unseen, sprint.Commit)
+			unseen = append(unseen, sprint.LastOnBranch(sprint.Commit))
 		}
 	}
 	return repo.NotIn(ctx, commit, unseen...)

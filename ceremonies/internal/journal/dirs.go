@@ -118,9 +118,10 @@ func Claim(ctx context.Context, repo *gitops.Repository, wanted sprints.ID, base
 }
 
 func collides(id sprints.ID, name string) bool {
+	tagged, isTag := sprints.ParseTag(name)
 	within := func(own string) bool { return name == own || strings.HasPrefix(name, own+"/") }
 	return strings.HasPrefix(name, string(Ref(id))) || within(string(gitops.BranchRef(id.Branch("")))) ||
-		within(string(gitops.TagRef(id.Tag()))) || within(id.Dir()) ||
+		isTag && tagged == id || within(id.Dir()) ||
 		strings.HasPrefix(name, "refs/remotes/") && strings.HasSuffix(name, "/"+id.Branch(""))
 }
 

@@ -67,6 +67,11 @@ func listAll(ctx context.Context, repo *gitops.Repository) ([]sprints.ID, error)
 	return slices.SortedFunc(maps.Keys(found), sprints.ID.Compare), err
 }
 
+// RecordRef holds the latest commit of a sprint's documents before its close commit.
+func RecordRef(id sprints.ID) gitops.Ref {
+	return Ref(id, "record")
+}
+
 // CandidateRef holds the last commit that the queue made. It is scratch, and holds no work.
 func CandidateRef(id sprints.ID) gitops.Ref {
 	return Ref(id, "candidate")
@@ -89,8 +94,12 @@ func pins(id sprints.ID, fact sprints.Fact) []gitops.RefUpdate {
 		return pin(fact.Base, Ref(id, "tip"))
 	case sprints.Documented:
 		return pin(fact.Commit, Ref(id, "tip"))
+	case sprints.Recorded:
+		return pin(fact.Commit, RecordRef(id))
+	case sprints.Sealed:
+		return pin(fact.Commit, Ref(id, "close"))
 	case sprints.Landed:
-		return pin(fact.Commit, Ref(id, "tip"))
+		return append(pin(fact.Commit, Ref(id, "tip")), pin(fact.Work, Ref(id, "landed", string(fact.Work)))...)
 	case sprints.Adopted:
 		return pin(fact.Commit, Ref(id, "tip"))
 	case sprints.Claimed:

@@ -79,7 +79,7 @@ func (j *Of[S]) take(ctx context.Context, ref gitops.Ref, theirs gitops.Hash, fo
 	if err := other.validate(); err != nil {
 		return taken, err
 	}
-	move := gitops.Append{After: j.head, With: tipPin(j.id, other.state.Events())}
+	move := gitops.Append{After: j.head, With: headPins(j.id, other.state.Events())}
 	if !behind {
 		taken.Result = onto(j.state, other.state, now())
 		if !force && (taken.Unrelated || taken.HasCalls || len(taken.Conflicts) > 0) {
@@ -100,14 +100,18 @@ func (j *Of[S]) take(ctx context.Context, ref gitops.Ref, theirs gitops.Hash, fo
 	return taken, nil
 }
 
-// tipPin returns the pin of the tip that the events leave.
-func tipPin(id sprints.ID, events []sprints.Event) []gitops.RefUpdate {
+// headPins returns the pins of the tip, the record and the close commit that the events leave.
+func headPins(id sprints.ID, events []sprints.Event) (found []gitops.RefUpdate) {
+	wanted := map[gitops.Ref]bool{Ref(id, "tip"): true, RecordRef(id): true, Ref(id, "close"): true}
 	for _, event := range slices.Backward(events) {
-		if moved := pins(id, event.Fact); len(moved) == 1 && moved[0].Ref == Ref(id, "tip") {
-			return moved
+		for _, pin := range pins(id, event.Fact) {
+			if wanted[pin.Ref] {
+				found = append(found, pin)
+				delete(wanted, pin.Ref)
+			}
 		}
 	}
-	return nil
+	return found
 }
 
 // supersededPins keep this journal, and the user's commits that only it has adopted.

@@ -29,7 +29,7 @@ const maxDocs = 10
 func (l *Lane) describeClaim(ctx context.Context, round sprints.Round, tip gitops.Hash) (claim pipeline.Claim, changes []gitops.Change, err error) {
 	commit := round.Head
 	claim.Commit = commit
-	if claim.Product, err = product.Tree(ctx, l.Repo, commit); err != nil {
+	if claim.Product, err = product.Of(ctx, l.Repo, l.Journal.State(), commit); err != nil {
 		return claim, nil, err
 	}
 	claim.Base, err = l.Repo.MergeBase(ctx, commit, tip)
@@ -59,7 +59,7 @@ func (l *Lane) excludeIncoming(ctx context.Context, claim *pipeline.Claim, incom
 	if merged, err := l.Repo.IsAncestor(ctx, incoming, claim.Commit); err != nil || !merged {
 		return err
 	}
-	merged, err := product.Merge(ctx, l.Repo, claim.Base, incoming)
+	merged, err := l.Repo.Merge(ctx, claim.Base, incoming, l.Journal.State().Rules.Hidden...)
 	if err != nil {
 		return err
 	}
@@ -70,22 +70,25 @@ func (l *Lane) excludeIncoming(ctx context.Context, claim *pipeline.Claim, incom
 	return err
 }
 
-// refusal returns why a DONE is rejected before any check runs. Its Reason is empty if it is not.
-func (l *Lane) refusal(ctx context.Context, story *sprints.Story, answer caller.Report, claim pipeline.Claim, changes []gitops.Change) (r pipeline.Rejection, err error) {
+// refusal returns why a DONE is rejected before any check runs. Its Reason is
+// empty if it is not, and the claim then has its Message.
+func (l *Lane) refusal(ctx context.Context, story *sprints.Story, answer caller.Report, claim *pipeline.Claim, changes []gitops.Change) (r pipeline.Rejection, err error) {
 	state := l.Journal.State()
 	r.Step = pipeline.StepClaim
-	if r.Reason, err = l.fault(ctx, story, answer, claim, changes); err != nil || r.Reason != "" {
+	if r.Reason, err = l.fault(ctx, story, answer, *claim, changes); err != nil || r.Reason != "" {
 		return r, err
 	}
-	if r.Reason, err = l.leaks(ctx, claim, state.Config.Secrets); err != nil || r.Reason != "" {
+	if r.Reason, err = l.leaks(ctx, *claim, state.Config.Secrets); err != nil || r.Reason != "" {
 		r.Secret = true
 		return r, err
 	}
-	if r.Reason, err = l.commitMessages(ctx, state, claim); err != nil || r.Reason != "" {
+	if r.Reason, err = l.commitMessages(ctx, state, *claim); err != nil || r.Reason != "" {
 		return r, err
 	}
-	r.Reason, err = l.prover(story).CheckProtected(ctx, proofStory(story, claim))
-	return r, err
+	if r.Reason, err = l.prover(story).CheckProtected(ctx, proofStory(story, *claim)); err != nil || r.Reason != "" {
+		return r, err
+	}
+	return l.passMessages(ctx, story, claim)
 }
 
 // fault says how the branch or the report falls short of a DONE, or "".
@@ -152,7 +155,7 @@ func (l *Lane) leaks(ctx context.Context, claim pipeline.Claim, config config.Se
 	for _, leak := range leaks {
 		fmt.Fprintf(&text, "- %s\n", leak)
 	}
-	fmt.Fprintf(&text, "\nEvery commit lands, so a later one that deletes the secret is not enough. Run `git reset --soft %s`, take it out, "+
+	fmt.Fprintf(&text, "\nEvery commit is kept, so a later one that deletes the secret is not enough. Run `git reset --soft %s`, take it out, "+
 		"and commit again. Read real values from the environment, and use plainly fake ones in tests. "+
 		"If it is no secret, report BLOCKED and say so: the user can list it under secrets.allow.", claim.Base.Short())
 	return text.String(), nil

@@ -33,15 +33,15 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 		return err
 	}
 	claim.Verdict, claim.Report = answer.Verdict, answer.Text
-	facts := sprints.HandIn(story, claim, cmp.Or(answer.Prose, answer.Fields["reason"]))
+	var refusal pipeline.Rejection
 	if answer.Verdict == verdicts.Done {
-		refusal, err := l.refusal(ctx, story, answer, claim, changes)
-		if err != nil {
+		if refusal, err = l.refusal(ctx, story, answer, &claim, changes); err != nil {
 			return err
 		}
-		if refusal.Reason != "" {
-			facts = append(facts, sprints.SentBack{Story: story.ID, Rejection: refusal})
-		}
+	}
+	facts := sprints.HandIn(story, claim, cmp.Or(answer.Prose, answer.Fields["reason"]))
+	if refusal.Reason != "" {
+		facts = append(facts, sprints.SentBack{Story: story.ID, Rejection: refusal})
 	}
 	return l.Journal.Record(ctx, facts...)
 }

@@ -93,12 +93,16 @@ func checkVerdict(story *sprints.Story, results pipeline.CheckResults) sprints.F
 	if !failed {
 		return sprints.ChecksPassed{Story: story.ID}
 	}
+	return sprints.SentBack{Story: story.ID, Rejection: checkRejection(story, *story.Round().Claim, failure)}
+}
+
+func checkRejection(story *sprints.Story, claim pipeline.Claim, failure pipeline.CheckResult) pipeline.Rejection {
 	where := "on a clean checkout of"
 	if rule, _ := story.Round().Pipeline.Rule(pipeline.StepCheck); rule.Remote {
 		where = "in CI, on"
 	}
-	reason := fmt.Sprintf("DONE was refused: %s %s, %s", where, story.Round().Claim.Commit.Short(), templates.CheckFailure(failure))
-	return sprints.SentBack{Story: story.ID, Rejection: failure.Rejection(pipeline.StepCheck, reason)}
+	reason := fmt.Sprintf("DONE was refused: %s %s, %s", where, claim.Commit.Short(), templates.CheckFailure(failure))
+	return failure.Rejection(pipeline.StepCheck, reason)
 }
 
 func (l *Lane) land(ctx context.Context, story *sprints.Story) error {

@@ -62,14 +62,15 @@ func (l *Lane) probe(ctx context.Context, story *sprints.Story) ([]sprints.Fact,
 }
 
 func (l *Lane) prover(story *sprints.Story) proof.Prover {
+	state := l.Journal.State()
 	check := func(ctx context.Context, tree gitops.Hash, check job.Check) (job.CheckResult, error) {
-		tree, err := product.Tree(ctx, l.Repo, tree)
+		tree, err := product.Of(ctx, l.Repo, state, tree)
 		if err != nil {
 			return job.CheckResult{}, err
 		}
 		return l.Caller.Try(ctx, caller.Subject{Story: story.ID, Product: tree, Parent: story.Round().Head}, check)
 	}
-	return proof.Prover{Repo: l.Repo, Config: l.Journal.State().Config, Check: check}
+	return proof.Prover{Repo: l.Repo, Config: state.Config, Record: state.Rules.RecordPaths(state.ID), Check: check}
 }
 
 func proofStory(story *sprints.Story, claim pipeline.Claim) proof.Story {

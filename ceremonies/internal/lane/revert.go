@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
+	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -18,46 +20,53 @@ import (
 // then goes through the checks and the queue; if it conflicts or breaks
 // something, the next round is an implementer's.
 func (l *Lane) revert(ctx context.Context, story *sprints.Story) error {
-	tip := l.Journal.State().Tip
-	head := tip
-	facts := []sprints.Fact{sprints.RoundOpened{Story: story.ID}}
-	for _, round := range slices.Backward(story.Landings()) {
-		tree, conflicts, err := l.undo(ctx, head, round.Landing)
-		if err != nil {
-			return err
-		}
-		if len(conflicts) > 0 {
-			reason := fmt.Sprintf("Reverting %s conflicts in %s.", round.Landing.Short(), strings.Join(conflicts, ", "))
-			return l.Journal.Record(ctx, append(facts, sprints.SendBack(story, pipeline.StepRevert, reason))...)
-		}
-		message := fmt.Sprintf("Revert %s: %s\n\nThe story was dropped. This reverts %s.\n", story.ID, l.Queue.Subject(story.Title), round.Landing)
-		if head, err = l.Repo.CommitTree(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{head}, Message: message}); err != nil {
-			return err
-		}
-	}
-	claim := pipeline.Claim{Commit: head, Base: tip, Verdict: verdicts.Done}
-	var err error
-	if claim.Product, err = product.Tree(ctx, l.Repo, head); err != nil {
+	opened := sprints.RoundOpened{Story: story.ID}
+	claim, err := l.undo(ctx, story)
+	if rejection, ok := errors.AsType[*mergequeue.Rejection](err); ok {
+		return l.Journal.Record(ctx, opened, sprints.SendBack(story, pipeline.StepRevert, revertFailure(rejection)))
+	} else if err != nil {
 		return err
 	}
-	return l.Journal.Record(ctx, append(facts, sprints.Claimed{Story: story.ID, Claim: claim})...)
+	return l.Journal.Record(ctx, opened, sprints.Claimed{Story: story.ID, Claim: claim})
 }
 
-// undo returns head's tree without a landing's changes to the product. The
-// landing's evidence stays: it is a true record.
-func (l *Lane) undo(ctx context.Context, head, landing gitops.Hash) (tree gitops.Hash, conflicts []string, err error) {
-	reverted, err := l.Repo.Revert(ctx, head, landing)
-	if err != nil {
-		return "", nil, err
+func revertFailure(rejection *mergequeue.Rejection) string {
+	if len(rejection.Conflicts) > 0 {
+		return fmt.Sprintf("Reverting the story conflicts in %s.", strings.Join(rejection.Conflicts, ", "))
 	}
-	dir := l.Journal.State().ID.Dir()
-	conflicts = slices.DeleteFunc(reverted.Conflicts, func(path string) bool { return strings.HasPrefix(path, dir+"/") })
-	documents, err := l.Repo.Entry(ctx, head, dir)
-	if errors.Is(err, gitops.ErrNotFound) {
-		return reverted.Tree, conflicts, nil
-	} else if err != nil {
-		return "", nil, err
+	return "The story was reverted: " + rejection.Error()
+}
+
+// undo returns the claim of one commit that reverts all of a story's landings.
+func (l *Lane) undo(ctx context.Context, story *sprints.Story) (claim pipeline.Claim, err error) {
+	state := l.Journal.State()
+	commit := gitops.CommitOptions{Tree: state.Tip, Parents: []gitops.Hash{state.Tip}}
+	var subject, body string
+	for _, round := range slices.Backward(story.Landings()) {
+		reverted, err := l.Repo.Revert(ctx, commit.Tree, round.Landing)
+		if err != nil {
+			return claim, err
+		}
+		if len(reverted.Conflicts) > 0 {
+			return claim, &mergequeue.Rejection{Conflicts: reverted.Conflicts}
+		}
+		landing, err := l.Repo.ReadCommit(ctx, round.Landing)
+		if err != nil {
+			return claim, err
+		}
+		commit.Tree = reverted.Tree
+		subject = `Revert "` + l.Queue.Subject(landing.Subject()) + `"`
+		body += fmt.Sprintf("This reverts commit %s.\n", round.Landing)
 	}
-	tree, err = l.Repo.EditTree(ctx, reverted.Tree, []gitops.Edit{{Path: dir, Entry: documents}})
-	return tree, conflicts, err
+
+	claim = pipeline.Claim{Base: state.Tip, Verdict: verdicts.Done}
+	if claim.Product, err = product.Of(ctx, l.Repo, state, commit.Tree); err != nil {
+		return claim, err
+	}
+	if claim.Message, err = l.Queue.OwnMessage(ctx, caller.Subject{Story: story.ID, Product: claim.Product, Parent: state.Tip}, subject+"\n\n"+body); err != nil {
+		return claim, err
+	}
+	commit.Message = claim.Message
+	claim.Commit, err = l.Repo.CommitTree(ctx, commit)
+	return claim, err
 }

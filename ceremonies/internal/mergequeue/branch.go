@@ -134,7 +134,7 @@ func (b Branch) moved(found gitops.Hash) *sprints.Stop {
 	}
 }
 
-// Document commits the edits on the tip, and returns the fact to record, or none if they change nothing.
+// Document commits the edits on a master plan's tip, and returns the fact to record, or none if they change nothing.
 func (b Branch) Document(ctx context.Context, message string, edits []gitops.Edit) ([]sprints.Fact, error) {
 	tip, err := b.Repo.ReadCommit(ctx, b.Tip)
 	if err != nil {

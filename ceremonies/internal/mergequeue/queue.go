@@ -1,12 +1,10 @@
-// Package mergequeue is the only thing that moves a sprint's branch. It merges one
-// change at a time, and only a merge whose checks have passed, so the branch is
-// never red.
+// Package mergequeue is the only thing that moves a sprint's branch, and commits its
+// record. It lands one change at a time, and only one whose checks have passed, so
+// the branch is never red.
 package mergequeue
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -15,7 +13,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/templates"
@@ -30,53 +27,14 @@ type Queue struct {
 	turn, placing sync.Mutex
 }
 
-// Writer renders documents from a state.
-type Writer func(context.Context, sprints.State) ([]gitops.Edit, error)
-
-// Publish records the facts, together with a commit of the documents as they
-// stand after those facts.
-func (q *Queue) Publish(ctx context.Context, message string, write Writer, facts ...sprints.Fact) error {
+// inTurn does some work while nothing else can move the tip.
+func (q *Queue) inTurn(ctx context.Context, work func(sprints.State) error) error {
 	q.turn.Lock()
 	defer q.turn.Unlock()
 	if err := q.Sync(ctx); err != nil {
 		return err
 	}
-	state := q.Journal.State()
-	after, err := state.After(facts...)
-	if err != nil {
-		return err
-	}
-	edits, err := write(ctx, after)
-	if err != nil {
-		return err
-	}
-	documented, err := BranchOf(q.Repo, state).Document(ctx, message, edits)
-	if err != nil {
-		return err
-	}
-	return q.advance(ctx, append(documented, facts...)...)
-}
-
-// UpdatePlan commits the plan, if the user has changed it since its last commit.
-func (q *Queue) UpdatePlan(ctx context.Context) error {
-	state := q.Journal.State()
-	if !state.PlanOutdated() {
-		return nil
-	}
-	return q.Publish(ctx, "Replan "+string(state.ID), q.Renderer.Plan, sprints.PlanUpdated{Changes: len(state.Changes)})
-}
-
-// KeepPlan has plan.md follow changes as they come. It ignores errors, such
-// as a branch that was moved: the driver runs into them too, and reports them.
-func (q *Queue) KeepPlan(ctx context.Context) {
-	for ctx.Err() == nil {
-		_, changed := q.Journal.Watch()
-		_ = q.UpdatePlan(context.WithoutCancel(ctx))
-		select {
-		case <-ctx.Done():
-		case <-changed:
-		}
-	}
+	return work(q.Journal.State())
 }
 
 // advance records facts that move the tip, and has the branch follow.
@@ -100,166 +58,104 @@ func (r *Rejection) Error() string {
 	return "it conflicts in " + strings.Join(r.Conflicts, ", ") + "."
 }
 
-// Land merges a story's reviewed commit, with its evidence, onto the sprint
-// branch. A conflict or a red merge is a *Rejection.
+// Land puts a story's reviewed change on the sprint branch, and its evidence in
+// the record. A conflict or a red merge is a *Rejection.
 func (q *Queue) Land(ctx context.Context, story *sprints.Story) error {
-	q.turn.Lock()
-	defer q.turn.Unlock()
-	if err := q.Sync(ctx); err != nil {
-		return err
-	}
-	merge := sprints.Merge{Story: story.ID, From: q.Journal.State().Tip, Work: story.Round().Claim.Commit}
-	tree, err := q.try(ctx, &merge)
-	if err != nil {
-		return err
-	}
-	state := q.Journal.State()
-	verb := "Land"
-	if story.Dropped {
-		verb = "Remove"
-	} else if state.IsSprint() {
+	return q.inTurn(ctx, func(state sprints.State) error {
+		merge := sprints.Merge{Story: story.ID, From: state.Tip, Work: story.Round().Claim.Commit}
+		if err := q.merge(ctx, &merge, q.landing(ctx, state, story)); err != nil {
+			return err
+		}
+		facts := []sprints.Fact{sprints.Landed{Merge: merge}}
+		if story.Dropped || !state.IsSprint() {
+			return q.advance(ctx, facts...)
+		}
+		state = q.Journal.State()
 		evidence, err := q.Renderer.Evidence(state, story)
 		if err != nil {
 			return err
 		}
-		if tree, err = q.Repo.EditTree(ctx, tree, evidence); err != nil {
+		recorded, err := q.record(ctx, state, merge.Commit, "Land "+string(story.ID), evidence)
+		if err != nil {
+			return err
+		}
+		return q.advance(ctx, append(facts, recorded...)...)
+	})
+}
+
+// landing describes the commit as which a story lands, except for its tree.
+func (q *Queue) landing(ctx context.Context, state sprints.State, story *sprints.Story) gitops.CommitOptions {
+	switch round := story.Round(); {
+	case !state.Squashes():
+		message := fmt.Sprintf("Merge branch '%s' into %s\n\n%s\n\nScrum-Sprint: %s\nScrum-Story: %s\n",
+			caller.StoryBranch(state, story.ID), state.Branch, q.Subject(story.Title), state.ID, story.ID)
+		return gitops.CommitOptions{Parents: []gitops.Hash{state.Tip, round.Claim.Commit}, Message: message}
+	case round.Incoming != "":
+		return gitops.CommitOptions{Parents: []gitops.Hash{state.Tip, round.Incoming}, Message: q.mergeSubject(ctx, round.Incoming)}
+	default:
+		return gitops.CommitOptions{Parents: []gitops.Hash{state.Tip}, Message: round.Claim.Message, Author: round.Claim.Author}
+	}
+}
+
+// merge checks a merge, and then makes its commit. It sets the merge's Product and Commit.
+func (q *Queue) merge(ctx context.Context, merge *sprints.Merge, commit gitops.CommitOptions) (err error) {
+	if commit.Tree, err = q.mergeTrees(ctx, merge); err != nil {
+		return err
+	}
+	candidate := sync.OnceValues(func() (caller.Subject, error) { return q.candidate(ctx, *merge, commit) })
+	// A story's own message has passed the hook at its claim.
+	if len(commit.Parents) > 1 {
+		subject, err := candidate()
+		if err != nil {
+			return err
+		}
+		if commit.Message, err = q.OwnMessage(ctx, subject, commit.Message); err != nil {
 			return err
 		}
 	}
-	message := fmt.Sprintf("%s %s: %s\n\nScrum-Sprint: %s\nScrum-Story: %s\n", verb, story.ID, q.Subject(story.Title), state.ID, story.ID)
-	if merge.Commit, err = BranchOf(q.Repo, state).commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: message}); err != nil {
+	if err := q.check(ctx, *merge, candidate); err != nil {
 		return err
 	}
-	return q.advance(ctx, sprints.Landed{Merge: merge})
+	merge.Commit, err = BranchOf(q.Repo, q.Journal.State()).commit(ctx, commit)
+	return err
 }
 
-// Subject makes an agent's text one line of a commit message, which holds no
-// local path and closes no issue on GitHub.
-func (q *Queue) Subject(text string) string {
-	if text = templates.Line(q.Journal.Paths().Shorten(text)); len(github.ClosesIssues(text)) > 0 {
-		return github.Sanitize(text)
-	}
-	return text
-}
-
-// try merges and checks. It returns the merged tree, and sets the merge's product.
-func (q *Queue) try(ctx context.Context, merge *sprints.Merge) (gitops.Hash, error) {
-	merged, err := product.Merge(ctx, q.Repo, merge.From, merge.Work)
+// mergeTrees returns the merged tree, and sets the merge's Product.
+func (q *Queue) mergeTrees(ctx context.Context, merge *sprints.Merge) (gitops.Hash, error) {
+	state := q.Journal.State()
+	merged, err := q.Repo.Merge(ctx, merge.From, merge.Work, state.Rules.Hidden...)
 	if err != nil {
 		return "", err
 	}
 	if len(merged.Conflicts) > 0 {
 		return "", &Rejection{Conflicts: merged.Conflicts}
 	}
-	if merge.Product, err = product.Tree(ctx, q.Repo, merged.Tree); err != nil {
-		return "", err
-	}
-	state := q.Journal.State()
-	// CI has no pull request to check an adoption on, and sees it on the sprint's.
-	if _, green := state.Green(merge.Product); green || merge.Story == "" && state.Config.ChecksRemotely() {
-		return merged.Tree, nil
-	}
-	// Checks take long, and a `git gc --prune=now` meanwhile would take a tree that no ref holds.
-	waiting := gitops.CommitOptions{Tree: merged.Tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: "A merge that waits for its checks\n", Scratch: true}
-	held, err := BranchOf(q.Repo, state).commit(ctx, waiting)
-	if err != nil {
-		return "", err
-	}
-	results, err := q.Caller.Check(ctx, caller.Subject{Story: merge.Story, Product: merge.Product, Parent: held})
-	if failure, failed := results.Failure(); err == nil && failed {
-		return "", &Rejection{Failure: &failure}
-	}
+	merge.Product, err = product.Of(ctx, q.Repo, state, merged.Tree)
 	return merged.Tree, err
 }
 
-// Adopt takes the commits that someone else put on the sprint branch through
-// the queue. Where they cannot pass, the branch-moved stop says why.
-func (q *Queue) Adopt(ctx context.Context) error {
-	q.turn.Lock()
-	defer q.turn.Unlock()
-	if err := q.Sync(ctx); !caller.IsStop(err, sprints.CauseBranchMoved) {
-		return err
-	}
+// candidate makes an unsigned copy of a commit for jobs to run on. They take long,
+// and a `git gc --prune=now` meanwhile would take a tree that no ref holds.
+func (q *Queue) candidate(ctx context.Context, merge sprints.Merge, commit gitops.CommitOptions) (caller.Subject, error) {
+	commit.Scratch = true
+	held, err := BranchOf(q.Repo, q.Journal.State()).commit(ctx, commit)
+	return caller.Subject{Story: merge.Story, Product: merge.Product, Parent: held}, err
+}
+
+// check runs the checks on a merge whose product has not passed them yet.
+func (q *Queue) check(ctx context.Context, merge sprints.Merge, candidate func() (caller.Subject, error)) error {
 	state := q.Journal.State()
-	found, err := q.Repo.ReadRef(ctx, gitops.BranchRef(state.Branch))
+	// CI has no pull request to check an adoption on, and sees it on the sprint's.
+	if _, green := state.Green(merge.Product); green || merge.Story == "" && state.Config.ChecksRemotely() {
+		return nil
+	}
+	subject, err := candidate()
 	if err != nil {
 		return err
 	}
-	stop := BranchOf(q.Repo, state).moved(found)
-	if why, err := q.unadoptable(ctx, found, state.Tip); err != nil || why != "" {
-		stop.Detail += " There is nothing to adopt: " + why
-		return cmp.Or(err, error(stop))
-	}
-
-	err = q.adopt(ctx, found, "")
-	if rejection, ok := errors.AsType[*Rejection](err); ok {
-		stop.Detail += " That commit cannot be adopted: " + rejection.Error()
-		return stop
+	results, err := q.Caller.Check(ctx, subject)
+	if failure, failed := results.Failure(); err == nil && failed {
+		return &Rejection{Failure: &failure}
 	}
 	return err
-}
-
-// TakeIn merges a commit from a remote onto the sprint branch. Origin says what
-// it is. A conflict or a red merge is a *Rejection.
-func (q *Queue) TakeIn(ctx context.Context, commit gitops.Hash, origin string) error {
-	q.turn.Lock()
-	defer q.turn.Unlock()
-	if err := q.Sync(ctx); err != nil {
-		return err
-	}
-	return q.adopt(ctx, commit, origin)
-}
-
-// Try finds out whether TakeIn would reject a commit, and moves nothing.
-func (q *Queue) Try(ctx context.Context, commit gitops.Hash) error {
-	q.turn.Lock()
-	defer q.turn.Unlock()
-	_, err := q.try(ctx, &sprints.Merge{From: q.Journal.State().Tip, Work: commit})
-	return err
-}
-
-// Follow moves the branch to the head that its author gave someone else's pull
-// request, and records the facts with that.
-func (q *Queue) Follow(ctx context.Context, head gitops.Hash, facts ...sprints.Fact) error {
-	q.turn.Lock()
-	defer q.turn.Unlock()
-	tree, err := product.Tree(ctx, q.Repo, head)
-	if err != nil {
-		return err
-	}
-	merge := sprints.Merge{From: q.Journal.State().Tip, Work: head, Commit: head, Product: tree, Origin: "the pull request's new head"}
-	return q.advance(ctx, append([]sprints.Fact{sprints.Adopted{Merge: merge}, sprints.PullPushed{Commit: head, Head: head}}, facts...)...)
-}
-
-func (q *Queue) adopt(ctx context.Context, commit gitops.Hash, origin string) error {
-	state := q.Journal.State()
-	merge := sprints.Merge{From: state.Tip, Work: commit, Origin: origin}
-	tree, err := q.try(ctx, &merge)
-	if err != nil {
-		return err
-	}
-	message := fmt.Sprintf("Adopt %s from outside the sprint\n\n", commit.Short())
-	if origin != "" {
-		message += "It is " + q.Subject(origin) + ".\n\n"
-	}
-	message += fmt.Sprintf("Scrum-Sprint: %s\n", state.ID)
-	if merge.Commit, err = BranchOf(q.Repo, state).commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: message}); err != nil {
-		return err
-	}
-	return q.advance(ctx, sprints.Adopted{Merge: merge})
-}
-
-func (q *Queue) unadoptable(ctx context.Context, found, tip gitops.Hash) (why string, err error) {
-	if found == "" {
-		return "the branch is gone.", nil
-	}
-	base, err := q.Repo.MergeBase(ctx, found, tip)
-	switch {
-	case errors.Is(err, gitops.ErrNotFound):
-		return "that commit shares no history with the sprint.", nil
-	case base == found:
-		return "the sprint has that commit already.", nil
-	default:
-		return "", err
-	}
 }

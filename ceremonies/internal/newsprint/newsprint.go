@@ -9,13 +9,13 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/history"
-	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
+	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -58,6 +58,9 @@ func Create(ctx context.Context, repo *gitops.Repository, in Input) (*session.Sp
 		create.Remote = hub.Remote
 	}
 	create.First = func(jobs job.Runner, params sprints.Params) ([]sprints.Fact, error) {
+		if err := tags.RequireFree(ctx, repo, params.Config.Tag.Name(params.ID.Label(), 1)); err != nil {
+			return nil, err
+		}
 		params.Experience = history.Experience(ctx, repo, params.Config)
 		var facts []sprints.Fact
 		if delivery.On() {
@@ -96,6 +99,9 @@ func Check(ctx context.Context, repo *gitops.Repository, in Input) (params sprin
 		return params, nil, err
 	}
 	if params.Base, params.BaseBranch, err = settings.Base(ctx, repo, in.Base); err != nil {
+		return params, nil, err
+	}
+	if params.Base, err = tags.ProductCommit(ctx, repo, params.Base); err != nil {
 		return params, nil, err
 	}
 	if err := repo.CheckIdentity(ctx); err != nil {
@@ -157,10 +163,7 @@ func checkBase(ctx context.Context, repo *gitops.Repository, jobs job.Runner, pa
 		return []sprints.Fact{sprints.Open(params)}, nil
 	}
 	in.Note.Printf("Running the checks on the base, %s.", params.Base.Short())
-	check := job.Check{Label: "base", Checks: params.Config.Checks, Retries: params.Config.CheckRetries}
-	if check.Commit, err = product.Commit(ctx, repo, params.BaseProduct, params.Base); err != nil {
-		return nil, err
-	}
+	check := job.Check{Label: "base", Commit: params.Base, Checks: params.Config.Checks, Retries: params.Config.CheckRetries}
 	run, err := setupwait.Check(ctx, setupwait.WithNotes(in.Note), func() (job.CheckResult, error) { return jobs.Check(ctx, check) })
 	if err != nil {
 		return nil, fmt.Errorf("check the base: %w", err)

@@ -130,9 +130,7 @@ func (n notifier[S]) ending(params sprints.Params, closed bool, err error) notif
 
 func (n notifier[S]) notify(ctx context.Context, state sprints.State, news notification) {
 	news.Stories, news.Landed = len(state.Stories), len(state.Stories.Delivered())
-	if state.Tag != "" {
-		news.Tag = state.ID.Tag()
-	}
+	news.Tag = state.Tag().Name
 	n.run(ctx, state.Params, state.Calls.Spent(), news)
 }
 

@@ -106,6 +106,9 @@ func (r *Runner) checkOnce(ctx context.Context, check job.Check, need setupNeed)
 	if errors.Is(err, errTooLarge) {
 		return job.CheckResult{Overgrown: true}, false, l.empty(ctx, forChecks, check.Commit)
 	}
+	if err == nil && check.Message != "" && result.Checks.Passed() {
+		result.Message, err = l.ReadMessage()
+	}
 	result.Size = bounds.disk.largest(ctx, l.Dir)
 	return result, l.staleSetup, err
 }
@@ -131,6 +134,11 @@ func (r *Runner) checkIn(ctx context.Context, l *lease, check job.Check, need se
 	}
 	if ready.setup != nil {
 		return pipeline.CheckResults{*ready.setup}, nil, nil
+	}
+	if check.Message != "" {
+		if err := l.WriteMessage(check.Message); err != nil {
+			return nil, nil, err
+		}
 	}
 	l.bounds = b
 	for i, one := range check.Checks {

@@ -39,11 +39,16 @@ func (n setupNeed) isParent(tree gitops.Hash) bool { return tree != "" && tree =
 // leavesFiles reports whether a worktree can hold untracked files when a job starts.
 func (r *Runner) leavesFiles() bool { return r.Config.Workspace.Setup != "" || len(r.keep) > 0 }
 
+// productOf leaves out the documents that an auditor is given, which no setup depends on.
+func (r *Runner) productOf(ctx context.Context, commit gitops.Hash) (gitops.Hash, error) {
+	return product.Tree(ctx, r.Repo, commit, []string{r.Sprint.Dir()})
+}
+
 func (r *Runner) setupNeedAt(ctx context.Context, commit gitops.Hash) (setupNeed, error) {
 	if !r.leavesFiles() {
 		return setupNeed{}, nil
 	}
-	tree, err := product.Tree(ctx, r.Repo, commit)
+	tree, err := r.productOf(ctx, commit)
 	return setupNeed{tree: tree}, err
 }
 
@@ -67,7 +72,7 @@ func (r *Runner) setupNeedOfCheck(ctx context.Context, check job.Check) (setupNe
 		return need, err
 	}
 	// A shallow clone may lack the parent, and then no worktree has its setup.
-	if parent, err := product.Tree(ctx, r.Repo, commit.Parents[0]); err == nil {
+	if parent, err := r.productOf(ctx, commit.Parents[0]); err == nil {
 		need.parent, need.parentCommit, need.borrows = parent, commit.Parents[0], check.ExpectFailure
 	}
 	return need, nil

@@ -1,54 +1,47 @@
-// Package product tells a commit's product from the sprint documents in it.
-// Checks and audits see only the product, so that a document never trips a
-// linter, and committing one invalidates no result.
+// Package product tells a commit's product from a sprint's record. The two share
+// a commit only in the record itself, and on a branch that has closed under
+// `record: branch`.
 package product
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
-	"path"
-	"strings"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints/lessons"
+	"github.com/scrum-cli/scrum/sprints"
 )
 
-const documents = "sprints"
+// Of returns the product tree of a commit or a tree, for a sprint.
+func Of(ctx context.Context, repo *gitops.Repository, state sprints.State, treeish gitops.Hash) (gitops.Hash, error) {
+	return Tree(ctx, repo, treeish, state.Rules.RecordPaths(state.ID))
+}
 
-// Tree returns the tree of a commit or a tree, less sprints/sprint-*/ and the lessons.
-func Tree(ctx context.Context, repo *gitops.Repository, treeish gitops.Hash) (gitops.Hash, error) {
-	edits, err := removals(repo.Files(ctx, treeish))
-	if err != nil {
-		return "", fmt.Errorf("find the sprint documents in %s: %w", treeish.Short(), err)
+// Tree returns the tree of a commit or a tree, less the paths of [sprints.Rules.RecordPaths].
+func Tree(ctx context.Context, repo *gitops.Repository, treeish gitops.Hash, record []string) (gitops.Hash, error) {
+	var edits []gitops.Edit
+	for _, pattern := range record {
+		paths, err := fs.Glob(repo.Files(ctx, treeish), pattern)
+		if err != nil {
+			return "", fmt.Errorf("find the record in %s: %w", treeish.Short(), err)
+		}
+		for _, path := range paths {
+			// A wildcard stands for sprints' directories, and a file beside them is the project's.
+			if entry, err := repo.Entry(ctx, treeish, path); err != nil {
+				return "", err
+			} else if path == pattern || entry.Mode == gitops.Directory {
+				edits = append(edits, gitops.Edit{Path: path, Remove: true})
+			}
+		}
 	}
 	return repo.EditTree(ctx, treeish, edits)
 }
 
-func removals(files fs.FS) ([]gitops.Edit, error) {
-	edits := []gitops.Edit{{Path: lessons.Path, Remove: true}}
-	if info, err := fs.Stat(files, documents); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
-		return edits, nil
+// Commit returns a commit of a tree for checks to run on: the given one if it has
+// that tree, or else a throwaway child, so that a build which reads the history works.
+func Commit(ctx context.Context, repo *gitops.Repository, tree, of gitops.Hash) (gitops.Hash, error) {
+	if commit, err := repo.ReadCommit(ctx, of); err != nil || commit.Tree == tree {
+		return of, err
 	}
-	entries, err := fs.ReadDir(files, documents)
-	for _, entry := range entries {
-		if entry.IsDir() && strings.HasPrefix(entry.Name(), "sprint-") {
-			edits = append(edits, gitops.Edit{Path: path.Join(documents, entry.Name()), Remove: true})
-		}
-	}
-	return edits, err
-}
-
-// Commit returns a throwaway commit of a product tree for checks to run on. It
-// has a parent, so that a build which reads the history still works.
-func Commit(ctx context.Context, repo *gitops.Repository, tree, parent gitops.Hash) (gitops.Hash, error) {
-	return repo.CommitTree(ctx, gitops.CommitOptions{
-		Tree: tree, Parents: []gitops.Hash{parent}, Message: "The product without the sprint's documents\n", Scratch: true,
-	})
-}
-
-// Merge merges two commits. Every sprint appends to the lessons, so those are merged as a union and never conflict.
-func Merge(ctx context.Context, repo *gitops.Repository, ours, theirs gitops.Hash) (gitops.Merged, error) {
-	return repo.Merge(ctx, ours, theirs, lessons.Path)
+	return repo.CommitTree(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{of}, Message: "A tree to check\n", Scratch: true})
 }

@@ -15,7 +15,7 @@ import (
 // maxUndone bounds the files that are reported for one merge.
 const maxUndone = 20
 
-// Undone returns the product's files in which work dropped changes that it took
+// Undone returns the files in which work dropped changes that it took
 // in with base. Earlier are commits that the work may have grown from before it
 // had base; the sides of its own merges are found here. A change that some commit
 // of the work has, and a later one removes, was removed openly and does not count.
@@ -60,11 +60,7 @@ func (m mergeSide) dropped(ctx context.Context) (paths []string, err error) {
 	if len(m.commits) == 0 {
 		return nil, nil
 	}
-	theirs, err := Tree(ctx, m.repo, m.theirs)
-	if err != nil {
-		return nil, err
-	}
-	landed, err := m.repo.Changes(ctx, m.fork, theirs)
+	landed, err := m.repo.Changes(ctx, m.fork, m.theirs)
 	if err != nil {
 		return nil, err
 	}

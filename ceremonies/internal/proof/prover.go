@@ -9,7 +9,9 @@ package proof
 import (
 	"context"
 	"fmt"
-	"regexp"
+	"path"
+	"slices"
+	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
@@ -24,6 +26,8 @@ import (
 type Prover struct {
 	Repo   *gitops.Repository
 	Config config.Config
+	// Record are globs of the paths that belong to the sprint's record.
+	Record []string
 	// Check runs checks on a tree, and fills in check.Commit to do so.
 	Check func(ctx context.Context, tree gitops.Hash, check job.Check) (job.CheckResult, error)
 }
@@ -45,9 +49,20 @@ type Story struct {
 	Checked pipeline.CheckResults
 }
 
-var reservedPath = regexp.MustCompile(`(?i)^(\.scrum(/|$)|sprints/sprint-[^/]*/)`)
+// reserved reports whether a path is in .scrum or in the record, on a disk that ignores case too.
+func (p Prover) reserved(name string) bool {
+	name = strings.ToLower(name)
+	return slices.ContainsFunc(append([]string{".scrum"}, p.Record...), func(pattern string) bool {
+		dir := name
+		for strings.Count(dir, "/") > strings.Count(pattern, "/") {
+			dir = path.Dir(dir)
+		}
+		inside, _ := path.Match(pattern, dir)
+		return name == pattern || inside && dir != name
+	})
+}
 
-// CheckProtected returns a refusal if the story changes a protected path, .scrum/ or a
+// CheckProtected returns a refusal if the story changes a protected path, .scrum/ or the
 // sprint's documents. It runs no check, and no declaration lifts it.
 func (p Prover) CheckProtected(ctx context.Context, story Story) (refusal string, err error) {
 	changes, err := p.Repo.Changes(ctx, story.Base, story.Commit)
@@ -56,7 +71,7 @@ func (p Prover) CheckProtected(ctx context.Context, story Story) (refusal string
 	}
 	var closed []string
 	for _, change := range changes {
-		if reservedPath.MatchString(change.Path) || glob.Match(p.Config.Protect, change.Path) {
+		if p.reserved(change.Path) || glob.Match(p.Config.Protect, change.Path) {
 			closed = append(closed, change.Path)
 		}
 	}

@@ -153,8 +153,8 @@ func NamedPull(ctx context.Context, hub *Hub, name string) (github.PullRequest, 
 }
 
 // TakeOver fetches and pins what a sprint needs to continue another sprint's pull request.
-func (h *Hub) TakeOver(ctx context.Context, state sprints.State, pr github.PullRequest) (taken sprints.Takeover, err error) {
-	taken = sprints.Takeover{Number: pr.Number, URL: pr.URL, Branch: pr.Head.Name}
+func (h *Hub) TakeOver(ctx context.Context, state sprints.State, from sprints.ID, pr github.PullRequest) (taken sprints.Takeover, err error) {
+	taken = sprints.Takeover{From: from, Number: pr.Number, URL: pr.URL, Branch: pr.Head.Name}
 	if taken.Head, err = h.Fetch(ctx, pr.HeadRef()); err != nil {
 		return taken, err
 	}
@@ -199,7 +199,7 @@ func (h *Hub) squash(ctx context.Context, base gitops.Hash, taken sprints.Takeov
 		return "", err
 	}
 	commit := func(of gitops.Hash, message string, parents ...gitops.Hash) (gitops.Hash, error) {
-		tree, err := product.Tree(ctx, h.repo, of)
+		tree, err := product.Tree(ctx, h.repo, of, []string{taken.From.Dir()})
 		if err != nil {
 			return "", err
 		}

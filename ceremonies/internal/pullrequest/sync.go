@@ -13,6 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/rebase"
 	"github.com/scrum-cli/scrum/sprints/roadmap"
@@ -82,8 +83,8 @@ func receiveSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.
 		return taken, err
 	}
 	state := j.State()
-	if state.Tag != "" {
-		err := repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: gitops.TagRef(state.ID.Tag()), New: state.Tag})
+	for _, tag := range state.Tags {
+		err := repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: gitops.TagRef(tag.Name), New: tag.Object})
 		if err != nil && !errors.Is(err, gitops.ErrRefMoved) {
 			return taken, err
 		}
@@ -191,8 +192,11 @@ func pushSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.Rem
 	} else {
 		refs[journal.Ref(state.ID, "tip")] = state.Tip
 	}
-	if state.Tag != "" {
-		refs[journal.Ref(state.ID, "tag")], refs[gitops.TagRef(state.ID.Tag())] = state.Tag, state.Tag
+	maps.Copy(refs, recordRefs(state))
+	for _, merge := range state.History {
+		if merge.Story != "" && state.Config.Land == config.LandSquash && state.Tag().Commit != state.Documents() {
+			keep(merge.Work)
+		}
 	}
 	for _, story := range state.Stories {
 		keep(story.Incoming)
@@ -222,6 +226,28 @@ func pushSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.Rem
 		keep(work)
 	}
 	return pushJournal(ctx, remote, state.ID, head, refs)
+}
+
+// recordRefs returns the refs that carry a sprint's documents and close tags to a remote.
+func recordRefs(state sprints.State) map[gitops.Ref]gitops.Hash {
+	refs := map[gitops.Ref]gitops.Hash{}
+	if state.Record != "" {
+		refs[journal.RecordRef(state.ID)] = state.Record
+	}
+	if state.Sealed() && state.CloseCommit != state.Tip {
+		refs[journal.SharedRef(state.ID, state.CloseCommit)] = state.CloseCommit
+	}
+	for i, tag := range state.Tags {
+		name := "tag"
+		if i > 0 {
+			name = fmt.Sprintf("tag-%d", i+1)
+		}
+		refs[journal.Ref(state.ID, name)] = tag.Object
+		if state.Config.PR.PushTag {
+			refs[gitops.TagRef(tag.Name)] = tag.Object
+		}
+	}
+	return refs
 }
 
 // shareable returns a story's head, or "" if that holds a secret or stayed in another clone.

@@ -20,7 +20,6 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
-	"github.com/scrum-cli/scrum/sprints/lessons"
 	"github.com/scrum-cli/scrum/sprints/manifest"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
@@ -162,10 +161,9 @@ func (r *Renderer) Audit(_ context.Context, state sprints.State) ([]gitops.Edit,
 	return b.edits, b.err
 }
 
-// Retro returns the retro, the gates as they stand after the audit, and the lessons with its own added.
-func (r *Renderer) Retro(ctx context.Context, state sprints.State) ([]gitops.Edit, error) {
+// Retro returns the retro, and the gates as they stand after the audit.
+func (r *Renderer) Retro(_ context.Context, state sprints.State) ([]gitops.Edit, error) {
 	b := r.newBatch(state)
-	b.addLessons(ctx)
 	b.gates()
 	b.render(templates.RetroDocument, nil, "retro.md")
 	return b.edits, b.err
@@ -176,9 +174,7 @@ func (r *Renderer) Close(ctx context.Context, state sprints.State) ([]gitops.Edi
 	b := r.newBatch(state)
 	b.all()
 	b.disableFilters(ctx)
-	record := manifest.Of(state, b.digests)
-	record.Shared = b.sharedDigests(ctx)
-	encoded, err := record.Encode()
+	encoded, err := manifest.Of(state, b.digests).Encode()
 	if err != nil {
 		return nil, err
 	}
@@ -240,54 +236,4 @@ func WithoutHome(path string) string {
 		}
 	}
 	return path
-}
-
-// addLessons adds the retro's lessons, and those that the sprint inherited and
-// its base lacks, to the file on its branch.
-func (b *batch) addLessons(ctx context.Context) {
-	tip := b.state.Tip
-	inherited := b.state.Lessons
-	if b.state.Retro == nil || !b.lessonsWritable(ctx, tip) {
-		return
-	}
-	learned := b.shortened(inherited.Fresh(b.state.Retro.Lessons))
-	before := lessons.Notebook(b.read(ctx, tip, lessons.Path))
-	after := before.Add(b.shortened(lessons.Notebook(b.read(ctx, b.state.Base, lessons.Path)).Fresh(inherited.Lessons()))...)
-	if before == "" {
-		// A merge overwrites a file that git ignores, so all that the user wrote in it is kept.
-		after = lessons.Notebook(b.paths.Shorten(string(inherited)))
-	}
-	if after = after.Add(learned...); after == before {
-		return
-	}
-	b.edits = append(b.edits, gitops.Edit{Path: lessons.Path, Content: []byte(after)})
-}
-
-func (b *batch) shortened(lessons []lessons.Lesson) []lessons.Lesson {
-	for i := range lessons {
-		lessons[i].Text = b.paths.Shorten(lessons[i].Text)
-	}
-	return lessons
-}
-
-// sharedDigests returns the digest of the lessons, if the sprint's branch has changed them.
-func (b *batch) sharedDigests(ctx context.Context) map[string]manifest.Digest {
-	if !b.lessonsWritable(ctx, b.state.Tip) {
-		return nil
-	}
-	text := b.read(ctx, b.state.Tip, lessons.Path)
-	if text == "" || text == b.read(ctx, b.state.Base, lessons.Path) {
-		return nil
-	}
-	return map[string]manifest.Digest{lessons.Path: manifest.DigestOf([]byte(text))}
-}
-
-// lessonsWritable reports whether the lessons can be written without replacing a link or a submodule of the user's.
-func (b *batch) lessonsWritable(ctx context.Context, commit gitops.Hash) bool {
-	for name, mode := range map[string]gitops.Mode{path.Dir(lessons.Path): gitops.Directory, lessons.Path: gitops.File} {
-		if entry, err := b.Repo.Entry(ctx, commit, name); err == nil && entry.Mode != mode {
-			return false
-		}
-	}
-	return true
 }

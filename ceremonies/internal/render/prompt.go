@@ -156,11 +156,11 @@ func (r *Renderer) since(ctx context.Context, limit int, earlier, now pipeline.C
 
 func (r *Renderer) addSprintChange(ctx context.Context, prompt *data.Prompt, state sprints.State) error {
 	// The journal names the product trees, but no ref holds them, so they are made again.
-	from, err := product.Tree(ctx, r.Repo, state.AuditBase())
+	from, err := product.Of(ctx, r.Repo, state, state.AuditBase())
 	if err != nil {
 		return err
 	}
-	to, err := product.Tree(ctx, r.Repo, state.Tip)
+	to, err := product.Of(ctx, r.Repo, state, state.Tip)
 	if err != nil {
 		return err
 	}

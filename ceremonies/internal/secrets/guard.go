@@ -38,6 +38,7 @@ func (g guard) Check(ctx context.Context, check job.Check) (job.CheckResult, err
 			result.Checks[i].Check = check.Checks[i]
 		}
 	}
+	g.redact(&result.Message)
 	for i := range result.Tests {
 		g.redact(&result.Tests[i].Suite, &result.Tests[i].Name)
 	}

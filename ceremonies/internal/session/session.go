@@ -112,7 +112,7 @@ func (s *Of[S]) begin(ctx context.Context, params sprints.Params, opts CreateOpt
 	err := s.Runner.Ready(ctx, []gitops.Range{{To: params.Base}})
 	if err == nil {
 		err = gitops.RetryOnPrune(func() (err error) {
-			if params.BaseProduct, err = product.Tree(ctx, s.Repo, params.Base); err != nil {
+			if params.BaseProduct, err = product.Tree(ctx, s.Repo, params.Base, nil); err != nil {
 				return err
 			}
 			facts, err = opts.First(s.Runner, params)
@@ -147,7 +147,8 @@ func OpenOf[S journal.State[S]](ctx context.Context, repo *gitops.Repository, id
 	// Reading is brief, and a signal meanwhile is left to whatever comes next.
 	j, err := journal.OpenOf[S](context.WithoutCancel(ctx), repo, id)
 	if err == nil {
-		own := []string{string(journal.Ref(id)), string(gitops.BranchRef(j.State().Parameters().Branch)), string(gitops.TagRef(id.Tag()))}
+		params := j.State().Parameters()
+		own := []string{string(journal.Ref(id)), string(gitops.BranchRef(params.Branch)), string(gitops.TagRef(params.Config.Tag.Name(id.Label(), 1)))}
 		err = errors.Join(repo.ClearLocks(own...), repo.ClearDeletionLock())
 	}
 	if err != nil {
@@ -289,11 +290,12 @@ func (s *Sprint) removeLeftovers(ctx context.Context) error {
 	if err := s.Runner.Remove(ctx); err != nil || !state.Closed() {
 		return err
 	}
-	pinned, err := s.Repo.Refs(ctx, string(journal.SavedRef(state.ID)), string(journal.Ref(state.ID, "stories")), string(journal.Ref(state.ID, "pushed")), string(journal.CandidateRef(state.ID)))
+	pinned, err := s.Repo.Refs(ctx, string(journal.SavedRef(state.ID)), string(journal.Ref(state.ID, "stories")), string(journal.Ref(state.ID, "landed")),
+		string(journal.Ref(state.ID, "pushed")), string(journal.CandidateRef(state.ID)))
 	if err != nil {
 		return err
 	}
-	landed, err := s.Repo.Commits(ctx, gitops.Range{From: state.Base, To: state.Tip})
+	landed, err := s.Repo.Commits(ctx, gitops.Range{From: state.Base, To: state.Documents()})
 	if err != nil {
 		return err
 	}

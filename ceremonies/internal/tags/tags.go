@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,8 +20,6 @@ import (
 	"github.com/scrum-cli/scrum/sprints/lessons"
 	"github.com/scrum-cli/scrum/sprints/manifest"
 )
-
-var closeTag = regexp.MustCompile(`^v-sprint-([^/]+)-close$`)
 
 // Read returns the manifest in a sprint's directory, with this machine's paths, and
 // its digest. One that is missing or cannot be understood is a sprints.Refusal.
@@ -58,29 +55,6 @@ func ReadFile(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, 
 	return fs.ReadFile(files, name)
 }
 
-// TaggedSprint returns the sprint that a close tag's name stands for.
-func TaggedSprint(tag string) (sprints.ID, bool) {
-	match := closeTag.FindStringSubmatch(tag)
-	if match == nil {
-		return "", false
-	}
-	return sprints.ParseID(match[1]), true
-}
-
-// CloseTags lists the names of the close tags, oldest sprint first.
-func CloseTags(ctx context.Context, repo *gitops.Repository) ([]string, error) {
-	refs, err := repo.Refs(ctx, string(gitops.TagRef("v-sprint-")))
-	var tags []string
-	for ref := range refs {
-		if tag := strings.TrimPrefix(string(ref), string(gitops.TagRef(""))); closeTag.MatchString(tag) {
-			tags = append(tags, tag)
-		}
-	}
-	// Tags differ only in their sprints' ids, so they sort as those do.
-	slices.SortFunc(tags, func(a, b string) int { return sprints.ID(a).Compare(sprints.ID(b)) })
-	return tags, err
-}
-
 // Closed is a closed sprint's manifest, and the commit that it was read from.
 type Closed struct {
 	manifest.Manifest
@@ -92,26 +66,12 @@ func (v Closed) Same(other Closed) bool {
 	return v.Sprint == other.Sprint && v.Began.Equal(other.Began)
 }
 
-// TaggedCommits returns the commit at each close tag, and reads no manifest.
-func TaggedCommits(ctx context.Context, repo *gitops.Repository) (map[sprints.ID]gitops.Hash, error) {
-	tags, err := CloseTags(ctx, repo)
-	commits := map[sprints.ID]gitops.Hash{}
-	for _, tag := range tags {
-		id, _ := TaggedSprint(tag)
-		if commit, err := repo.Resolve(ctx, string(gitops.TagRef(tag))); err == nil {
-			commits[id] = commit
-		}
-	}
-	return commits, err
-}
-
 // Within reads the manifests that a commit holds.
 func Within(ctx context.Context, repo *gitops.Repository, commit gitops.Hash) ([]Closed, error) {
 	names, _ := fs.Glob(repo.Files(ctx, commit), path.Join(sprints.ID("*").Dir(), manifest.FileName))
 	commits := map[sprints.ID]gitops.Hash{}
 	for _, name := range names {
-		id, _ := TaggedSprint("v-" + path.Base(path.Dir(name)) + "-close")
-		commits[id] = commit
+		commits[sprints.ParseID(strings.TrimPrefix(path.Base(path.Dir(name)), "sprint-"))] = commit
 	}
 	return At(ctx, repo, commits)
 }

@@ -182,11 +182,9 @@ var repositoryValues = map[string]func(context.Context, *gitops.Repository) ([]s
 	},
 	"tag": func(ctx context.Context, repo *gitops.Repository) ([]string, error) {
 		tags, err := refNames(ctx, repo, "refs/tags/")
-		return slices.DeleteFunc(tags, func(tag string) bool { return !closeTag.MatchString(tag) }), err
+		return slices.DeleteFunc(tags, func(tag string) bool { return !strings.Contains(tag, "sprint-") }), err
 	},
 }
-
-var closeTag = regexp.MustCompile("^" + sprints.ID(".+").Tag() + "$")
 
 // refNames lists the refs under those prefixes, as the user would type them.
 func refNames(ctx context.Context, repo *gitops.Repository, prefixes ...string) (names []string, _ error) {

@@ -152,7 +152,7 @@ func printDemoClosing(w io.Writer, state sprints.State, dir string) {
 	fmt.Fprintf(w, "\nTo look around:\n\n  cd %s\n", shell.Quote(dir))
 	table := output.NewTable(w)
 	fmt.Fprint(table, "  scrum status\t# how each story ended\n")
-	fmt.Fprintf(table, "  scrum verify %s\t# check the tag against the evidence\n", state.ID.Tag())
+	fmt.Fprintf(table, "  scrum verify %s\t# check the tag against the evidence\n", state.Tag().Name)
 	fmt.Fprintf(table, "  scrum why %s\t# the story and the verdicts behind a line\n", demo.FixedLine)
 	_ = table.Flush()
 	fmt.Fprint(w, "\nThen, in a repository of your own: scrum \"<goal>\"\n\n")
@@ -188,6 +188,6 @@ func pullMoment(fact sprints.Fact, state sprints.State) string {
 
 func printDemoPullClosing(w io.Writer, state sprints.State, hub *demo.GitHub, dir string) {
 	fmt.Fprintf(w, "The agents and GitHub were scripted, and the fake is gone now. On the pull request:\n\n%s", hub.Conversation())
-	fmt.Fprintf(w, "\nTo look around:\n\n  cd %s\n  scrum verify %s\n", shell.Quote(dir), state.ID.Tag())
+	fmt.Fprintf(w, "\nTo look around:\n\n  cd %s\n  scrum verify %s\n", shell.Quote(dir), state.Tag().Name)
 	fmt.Fprint(w, "\nThen, in a clone of your own: scrum \"<goal>\" --pr\n\n")
 }

@@ -124,7 +124,7 @@ func (a *app) printPlan(w io.Writer, state sprints.State, commands view.Commands
 	for _, question := range state.Questions() {
 		output.Stop(w, state, question, commands)
 	}
-	fmt.Fprintf(w, "\nTo read the plan: git show %s:%s/plan.md\nTo build it:      %s\n", state.Branch, state.ID.Dir(), commands.Resume())
+	fmt.Fprintf(w, "\nTo read the plan: scrum show %s plan\nTo build it:      %s\n", state.ID.Short(), commands.Resume())
 }
 
 // watcher prints a line for each event, and at a terminal shows the board.

@@ -37,7 +37,7 @@ Exits 0 where the tag holds, and 1 where it does not.
 Nothing that the tag names is run without --rerun. With it, the tag's commands
 run with your rights, so use it only on code that you would build.`,
 		Example: `  scrum verify
-  scrum verify v-sprint-3-close --rerun
+  scrum verify scrum/sprint-3-close --rerun
   scrum verify 3 --json`,
 		Args: argCount(0, 1, "name one tag at most"),
 	}

@@ -33,7 +33,7 @@ func newReport(a *app) *cobra.Command {
 It costs nothing, and works on a running sprint, and on a closed one in a plain clone.`,
 		Example: `  scrum report
   scrum report --html report.html
-  scrum report v-sprint-3-close --json`,
+  scrum report scrum/sprint-3-close --json`,
 		Args: argCount(0, 1, "name one sprint or tag at most"),
 	}
 	addJSONFlag(cmd)
@@ -120,7 +120,7 @@ the next sprint. A plain clone is enough, and no branch, tag or file is changed.
 
 Exits 1 if the agent gave no report. The figures are still printed.`,
 		Example: `  scrum retro
-  scrum retro v-sprint-3-close --no-agent
+  scrum retro scrum/sprint-3-close --no-agent
   scrum retro --since 30d > retro.md`,
 		Args: argCount(0, 1, "name one sprint or tag at most"),
 	}

@@ -94,10 +94,7 @@ func Summary(w io.Writer, state sprints.State) {
 		fmt.Fprintf(w, "Open:   %s left for later: see `scrum report %s`\n", text.Count(open, "item"), state.ID.Short())
 	}
 	fmt.Fprintf(w, "Cost:   %s, in %s\n", Spending(state), config.Duration(state.Updated.Sub(state.Began)))
-	fmt.Fprintf(w, "Branch: %s\nTag:    %s\n", state.Branch, state.ID.Tag())
-	if state.Tagged != state.Tip {
-		fmt.Fprintf(w, "        It stays at %s, before the pull request's fixes.\n", state.Tagged.Short())
-	}
+	fmt.Fprintf(w, "Branch: %s\nTag:    %s\n", state.Branch, state.Tag().Name)
 	if unread := unread(state); unread > 0 {
 		fmt.Fprintf(w, "Inbox:  %s: see `scrum inbox`\n", text.Count(unread, "message"))
 	}
@@ -108,16 +105,7 @@ func Summary(w io.Writer, state sprints.State) {
 		fmt.Fprintf(w, "Note:   %s\n", notice)
 	}
 
-	fmt.Fprintf(w, "\nTo read it:  git diff %s %s -- . ':!%s'\n", state.Base.Short(), state.ID.Tag(), state.ID.Dir())
-	fmt.Fprintf(w, "To check it: scrum verify %s\n", state.ID.Tag())
-	switch pull := state.Pull(""); {
-	case pull.Outcome != "":
-		printPull(w, pull)
-	case state.BaseBranch != "":
-		fmt.Fprintf(w, "To merge it: git merge %s   (on %s)\n", state.Branch, state.BaseBranch)
-	default:
-		fmt.Fprintf(w, "To merge it: git merge %s\n", state.Branch)
-	}
+	printNextSteps(w, state)
 }
 
 // PullSummary ends a journal that is about someone's pull request.

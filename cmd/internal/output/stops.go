@@ -104,9 +104,9 @@ func printAtStake(w io.Writer, state sprints.State) {
 	Readings(w, sprints.ExitReadings(state, state.NextPhase()))
 	switch {
 	case len(state.History) > 0:
-		fmt.Fprintf(w, "\n  The work: git diff %s %s -- . ':!%s'\n", state.Base.Short(), state.Branch, state.ID.Dir())
+		fmt.Fprintf(w, "\n  The work: git diff %s %s\n", state.Base.Short(), state.Branch)
 	case state.Planning.Published:
-		fmt.Fprintf(w, "\n  The designs: git diff %s %s\n", state.Base.Short(), state.Branch)
+		fmt.Fprintf(w, "\n  The designs: scrum show %s designs\n", state.ID.Short())
 	}
 }
 

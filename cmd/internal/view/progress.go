@@ -275,10 +275,10 @@ func describeSprint(fact sprints.Fact, state sprints.State) string {
 		}
 		return "retro: " + text.Count(len(f.Lessons), "lesson")
 	case sprints.Closed:
-		if state.Tagged != state.Tip || !state.IsSprint() {
+		if !state.IsSprint() {
 			return "closed"
 		}
-		return "closed, and tagged " + state.ID.Tag()
+		return "closed, and tagged " + state.Tag().Name
 	default:
 		return ""
 	}

@@ -1,0 +1,103 @@
+package mergequeue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// messageHook is the name of the git hook, and of the check that runs it.
+const messageHook = "commit-msg"
+
+// HookRefusal is a message that the project's commit-msg hook did not pass.
+type HookRefusal struct {
+	Subject, Output string
+}
+
+func (r *HookRefusal) Error() string {
+	return fmt.Sprintf("the project's commit-msg hook refuses the message %q.\n\n%s", r.Subject, templates.Quote(cmp.Or(r.Output, "It printed nothing.")))
+}
+
+// PassMessage returns a message as `git commit` would store it in a worktree of
+// the subject: signed off where git is set to, and as the commit-msg hook leaves it.
+// The error is a *HookRefusal, or a *Rejection where the worktree's setup fails.
+func (q *Queue) PassMessage(ctx context.Context, subject caller.Subject, message string) (string, error) {
+	message, err := q.Repo.SignOff(ctx, strings.TrimSpace(message)+"\n")
+	if err != nil {
+		return "", err
+	}
+	if hooked, err := q.mayHaveHook(ctx); err != nil || !hooked {
+		return message, err
+	}
+	hook := job.Check{Label: messageHook, Checks: config.Checks{{Name: messageHook, Command: gitops.MessageHookCommand}}, Message: message}
+	result, err := q.Caller.Try(ctx, subject, hook)
+	switch failure, failed := result.Checks.Failure(); {
+	case err != nil:
+		return "", err
+	case failed && failure.Name != messageHook:
+		return "", &Rejection{Failure: &failure}
+	case failed:
+		return "", &HookRefusal{Subject: firstLine(message), Output: strings.TrimSpace(failure.Output)}
+	case strings.TrimSpace(result.Message) == "":
+		return "", &HookRefusal{Subject: firstLine(message), Output: "It left the message empty."}
+	default:
+		return strings.TrimSpace(result.Message) + "\n", nil
+	}
+}
+
+// mayHaveHook counts on any setup to install one, as husky's does, since the user may never have run it.
+func (q *Queue) mayHaveHook(ctx context.Context) (bool, error) {
+	if c := q.Journal.State().Config; c.Workspace.Setup != "" && !c.ChecksRemotely() {
+		return true, nil
+	}
+	hooks, err := q.Repo.CommitHooks(ctx)
+	return slices.Contains(hooks, messageHook), err
+}
+
+// OwnMessage is PassMessage for a commit of the program's own. Where the hook
+// refuses it, the error is a stop, and the user's answer is the message from then on.
+func (q *Queue) OwnMessage(ctx context.Context, subject caller.Subject, standard string) (string, error) {
+	chosen := sprints.ChosenMessage(q.Journal.State(), firstLine(standard))
+	message, err := q.PassMessage(ctx, subject, cmp.Or(chosen, standard))
+	if refusal, ok := errors.AsType[*HookRefusal](err); ok {
+		detail := "The sprint has to make a commit of its own, and " + refusal.Error() + "\n\nAnswer with the message to use instead."
+		return "", &sprints.Stop{Cause: sprints.CauseHookRefused, Story: subject.Story, Subject: firstLine(standard), Detail: detail}
+	}
+	return message, err
+}
+
+// Subject makes an agent's text one line of a commit message, which holds no
+// local path and closes no issue on GitHub.
+func (q *Queue) Subject(text string) string {
+	if text = templates.Line(q.Journal.Paths().Shorten(text)); len(github.ClosesIssues(text)) > 0 {
+		return github.Sanitize(text)
+	}
+	return text
+}
+
+// mergeSubject is git's own for a merge of the commit into the sprint branch.
+func (q *Queue) mergeSubject(ctx context.Context, commit gitops.Hash) string {
+	state := q.Journal.State()
+	if base := state.BaseBranch; base != "" {
+		if at, _ := q.Repo.ReadRef(ctx, gitops.BranchRef(base)); at == commit {
+			return fmt.Sprintf("Merge branch '%s' into %s", base, state.Branch)
+		}
+	}
+	return fmt.Sprintf("Merge commit '%s' into %s", commit.Short(), state.Branch)
+}
+
+func firstLine(message string) string {
+	line, _, _ := strings.Cut(message, "\n")
+	return line
+}

@@ -1,0 +1,35 @@
+package output
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/scrum-cli/scrum/internal/shell"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+)
+
+// printNextSteps says how to read, check, share and merge a closed sprint.
+func printNextSteps(w io.Writer, state sprints.State) {
+	branch, tag := shell.Quote(state.Branch), state.Tag().Name
+	diff := fmt.Sprintf("git diff %s %s", state.Base.Short(), branch)
+	if state.Config.Record == config.RecordOnBranch {
+		diff += fmt.Sprintf(" -- . ':!%s'", state.ID.Dir())
+	}
+	fmt.Fprintf(w, "\nTo read it:  %s\n", diff)
+	fmt.Fprintf(w, "The record:  scrum show %s\n", state.ID.Short())
+	fmt.Fprintf(w, "To check it: scrum verify %s\n", tag)
+	if !state.Delivery.On() {
+		fmt.Fprintf(w, "To share it: git push %s %s %s\n", shell.Quote(state.Config.PR.Remote), branch, tag)
+	} else if !state.Config.PR.PushTag {
+		fmt.Fprintf(w, "To share the tag: git push %s %s\n", shell.Quote(state.Config.PR.Remote), tag)
+	}
+	switch pull := state.Pull(""); {
+	case pull.Outcome != "":
+		printPull(w, pull)
+	case state.BaseBranch != "":
+		fmt.Fprintf(w, "To merge it: git merge %s   (on %s)\n", branch, state.BaseBranch)
+	default:
+		fmt.Fprintf(w, "To merge it: git merge %s\n", branch)
+	}
+}
