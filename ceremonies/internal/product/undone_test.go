@@ -48,9 +48,6 @@ func TestUndone(t *testing.T) {
 		"removed in a commit of its own": {news, own, "git merge -q --no-edit main; rm news" + commit, ""},
 		"a soft reset of the first work": {news, nil, "echo own >own; git reset -q --soft main" + commit, "news"},
 		"an edit after a fast-forward":   {news, nil, "git merge -q main; echo Other. >news" + commit, ""},
-		"the sprint's documents": {
-			gittest.Files{"sprints/sprint-1/plan.md": "A plan.\n"}, own, "git merge -q -s ours --no-edit main", "",
-		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -40,7 +40,7 @@ func (p play) stage(t *testing.T) *stage {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.prover = proof.Prover{Repo: repo.Repository, Config: config}
+	s.prover = proof.Prover{Repo: repo.Repository, Config: config, Record: []string{"sprints/sprint-1"}}
 	s.prover.Check = func(ctx context.Context, tree gitops.Hash, check job.Check) (result job.CheckResult, err error) {
 		s.runs++
 		s.asked = append(s.asked, check)

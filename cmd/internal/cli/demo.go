@@ -152,6 +152,8 @@ func printDemoClosing(w io.Writer, state sprints.State, dir string) {
 	fmt.Fprintf(w, "\nTo look around:\n\n  cd %s\n", shell.Quote(dir))
 	table := output.NewTable(w)
 	fmt.Fprint(table, "  scrum status\t# how each story ended\n")
+	fmt.Fprintf(table, "  git log --stat %s..%s\t# the branch: the product alone\n", state.BaseBranch, state.Branch)
+	fmt.Fprint(table, "  scrum show audit\t# the record, which is in the tag\n")
 	fmt.Fprintf(table, "  scrum verify %s\t# check the tag against the evidence\n", state.Tag().Name)
 	fmt.Fprintf(table, "  scrum why %s\t# the story and the verdicts behind a line\n", demo.FixedLine)
 	_ = table.Flush()

@@ -66,6 +66,8 @@ func (c Commands) NextSteps(state sprints.State, stop sprints.Stop) []NextStep {
 	case stop.Cause == sprints.CauseDescope && state.Project == "":
 		command := fmt.Sprintf("scrum master-plan roadmap-%s --from %s", state.ID.Short(), state.ID)
 		return append(c.answersTo(stop), NextStep{command, "or plan the whole goal as several sprints"})
+	case stop.Cause == sprints.CauseHookRefused:
+		return []NextStep{{c.answer(stop.Story, sprints.Explain), "the text is the commit's message"}}
 	case !stop.Halts():
 		return c.answersTo(stop)
 	}
