@@ -81,11 +81,14 @@ func (f DeliveryChosen) apply(s *State, _ time.Time) error {
 	return nil
 }
 
+// Unchanged reports whether a sprint's branch holds nothing to merge, as where every lane delivered a report.
+func Unchanged(s State) bool { return s.IsSprint() && s.ForkOf == "" && s.Tip == s.Base }
+
 // AwaitsPull reports whether the story's round, or with no story the sprint's
 // tip, has yet to get through its pull request.
 func (s State) AwaitsPull(id backlog.StoryID) bool {
 	if id == "" {
-		return s.Delivery.On() && s.Pull("").Cleared != s.Tip
+		return s.Delivery.On() && s.Pull("").Cleared != s.Tip && !Unchanged(s)
 	}
 	return s.Delivery.Mode == StoryPulls && s.Story(id).Output.IsCode() && s.Pull(id).Cleared != s.Story(id).Round().Head
 }

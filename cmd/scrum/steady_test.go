@@ -73,14 +73,14 @@ func (s *stage) answered(t *testing.T) (questions map[string]bool, repeats []str
 	return questions, repeats
 }
 
-// landings lists the subjects of the merges on the sprint branch, oldest first.
+// landings lists the subjects of the commits on the sprint branch, oldest first.
 func (s *stage) landings(t *testing.T) string {
 	t.Helper()
-	return s.gitSays(t, "log", "--first-parent", "--merges", "--reverse", "--format=%s", steadyTag)
+	return s.gitSays(t, "log", "--reverse", "--format=%s", "main.."+steadyTag+"^")
 }
 
 // steadyLandings has US-1 twice, because the audit reopens it.
-const steadyLandings = "Land US-1: Print US-1\nLand US-2: Print US-2\nLand US-1: Print US-1"
+const steadyLandings = "Add US-1\nAdd US-2\nAdd US-1"
 
 // checkWhole fails the test unless git finds the repository sound, and the
 // closed sprint has left no worktree or story branch in it.

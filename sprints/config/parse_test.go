@@ -25,6 +25,7 @@ func defaults() config.Config {
 	return config.Config{
 		Proof:    config.ProofConfig{Mutants: 3, Time: 5 * minute},
 		Review:   config.FullReview,
+		Layout:   config.DefaultLayout(),
 		Parallel: 4, MaxJobs: 8, MaxAttempts: 5,
 		Budget:   config.Budget{USD: 20, Tokens: 5_000_000},
 		Timeouts: config.Timeouts{Agent: 45 * minute, Idle: 10 * minute, Check: 20 * minute, Phase: 240 * minute},
@@ -108,7 +109,7 @@ func TestEverySettingHoweverSaved(t *testing.T) {
 			Remote: "upstream", Base: "develop", Checks: config.RemoteChecks, Bots: []string{"copilot", "lint[bot]"}, MaxRounds: 3,
 			Poll: minute, Grace: 5 * minute, Wait: 120 * minute,
 		},
-		Trust: phases.TrustL4, Sandbox: config.SandboxOff, Review: config.FullReview,
+		Trust: phases.TrustL4, Sandbox: config.SandboxOff, Review: config.FullReview, Layout: config.DefaultLayout(),
 	}
 	text := full(t)
 	wide, err := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
