@@ -44,7 +44,7 @@ func (d *driver) schedule(ctx context.Context) error {
 			if action.Story != "" && ctx.Err() == nil {
 				active = append(active, action.Story)
 				running++
-				workers.Go(func() { d.workOn(ctx, action, results) })
+				workers.Go(func() { d.workOn(ctx, state.Story(action.Story), action, results) })
 			}
 		}
 		if running == 0 {
@@ -66,17 +66,31 @@ func (d *driver) schedule(ctx context.Context) error {
 	}
 }
 
-func (d *driver) workOn(ctx context.Context, action sprints.Action, results chan<- workerResult) {
+func (d *driver) workOn(ctx context.Context, story *sprints.Story, action sprints.Action, results chan<- workerResult) {
 	// The scheduler must hear of a panic too, or it would wait for ever and conc never raise it.
 	end := workerResult{story: action.Story, err: errors.New("a worker panicked")}
 	defer func() { results <- end }()
 	end.err = d.runStep(ctx, func(ctx context.Context) error {
-		err := d.do(ctx, action)
+		err := d.doWhileAssigned(ctx, story, action)
 		if caller.IsStop(err, sprints.CauseBudget, sprints.CausePullWaiting) {
 			end.parked, err = err, nil
 		}
 		return err
 	})
+}
+
+// doWhileAssigned carries out an action on a story, and ends its jobs if the user
+// withdraws the story. The error is then ErrStale, in place of any stop of that work.
+func (d *driver) doWhileAssigned(ctx context.Context, story *sprints.Story, action sprints.Action) error {
+	ctx, end := d.Caller.WhileAssigned(ctx, story)
+	defer end()
+	err := d.do(ctx, action)
+	stop, stopped := errors.AsType[*sprints.Stop](err)
+	moot := errors.Is(err, context.Canceled) || stopped && !stop.Halts()
+	if moot && sprints.Withdrawn(d.Journal.State(), story) {
+		return sprints.ErrStale
+	}
+	return err
 }
 
 // runLane takes a story from its implementer, through its pipeline, to the merge queue.

@@ -63,6 +63,7 @@ func (f CallFinished) apply(s *State, at time.Time) error {
 		story, _ := s.edit(call.Story)
 		story.Spend = story.Spend.Add(f.Result.Reply)
 		if !s.Wanted(call.Start) {
+			story.keepLateWork(call)
 			return nil
 		}
 		if call.Role == roles.Implementer && story.Released() && story.Round().Claim == nil {
@@ -81,6 +82,13 @@ func (f CallFinished) apply(s *State, at time.Time) error {
 func (s State) Wanted(call calls.Start) bool {
 	story := s.Story(call.Story)
 	return call.Story == "" || story != nil && story.Assignment == call.Assignment && (!story.Dropped || story.Round().Removal)
+}
+
+// Withdrawn reports whether the user has taken a story from whoever began
+// work on it: it has since been reassigned or dropped.
+func Withdrawn(s State, began *Story) bool {
+	now := s.Story(began.ID)
+	return now == nil || now.Assignment != began.Assignment || now.Dropped && !began.Dropped
 }
 
 // Assignment is that of the assignee's story, if it has one.

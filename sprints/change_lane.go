@@ -47,7 +47,7 @@ func (f StoryReplanned) validate(s *State) error {
 	case err != nil:
 		return err
 	case story.Released():
-		return Refuse("%s is released (%s), and is never edited in place: pause, `scrum lane recall %[1]s`, and replan it then", story.ID, s.Lane(story))
+		return Refuse("%s is released (%s), and is never edited in place: `scrum lane recall %[1]s`, and replan it then", story.ID, s.Lane(story))
 	case len(f.Spec.Criteria) == 0:
 		return Refuse("%s needs a criterion", story.ID)
 	}
@@ -81,6 +81,7 @@ func (f StoryReplanned) apply(s *State, at time.Time) error {
 	if err := checkGraph(s); err != nil {
 		return err
 	}
+	s.Stops.lift(func(q activeStop) bool { return q.Story == story.ID && q.Cause == CauseRecalled })
 	reassign(s, story)
 	s.revisePlan()
 	s.Stops.liftApproval()
@@ -110,7 +111,7 @@ func (f StoryCancelled) validate(s *State) error {
 		return err
 	}
 	if story.Released() {
-		return Refuse("%s is released (%s): pause, and then `scrum lane recall %[1]s` or `scrum lane resolve %[1]s --to cancelled`", story.ID, s.Lane(story))
+		return Refuse("%s is released (%s): `scrum lane recall %[1]s` first, or pause and `scrum lane resolve %[1]s --to cancelled`", story.ID, s.Lane(story))
 	}
 	return requireReason(s, f.Reason)
 }
@@ -129,14 +130,13 @@ func (f StoryCancelled) apply(s *State, at time.Time) error {
 type StoryRecalled struct {
 	Story backlog.StoryID `json:"story"`
 	// Work is the commit that holds what it had done, for a ref to keep.
-	Work   Hash   `json:"work,omitempty"`
+	Work Hash `json:"work,omitempty"`
+	// Hold keeps a running driver from starting it again before the user has replanned it.
+	Hold   bool   `json:"hold,omitempty"`
 	Reason string `json:"reason"`
 }
 
 func (f StoryRecalled) validate(s *State) error {
-	if err := requirePause(s, "recalling a lane"); err != nil {
-		return err
-	}
 	story, err := requireOpenLane(s, f.Story)
 	switch {
 	case err != nil:
@@ -157,6 +157,9 @@ func (f StoryRecalled) apply(s *State, at time.Time) error {
 		story.Inherited = StoryInherited{}
 		story.attemptsFrom = len(story.Rounds)
 		s.Stops.unblock(story.ID)
+		if f.Hold {
+			s.Stops.block(Stop{Cause: CauseRecalled, Story: story.ID, Detail: "You recalled it: " + f.Reason}, 0)
+		}
 		reassign(s, story)
 		s.change(Change{Kind: ChangeRecalled, Story: story.ID, Reason: f.Reason, Time: at})
 	})

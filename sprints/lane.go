@@ -45,7 +45,7 @@ func (f RoundOpened) apply(s *State, _ time.Time) error {
 	if err != nil {
 		return err
 	}
-	next := Round{Head: s.Tip, Removal: story.Dropped, Incoming: story.Incoming, Output: story.Output}
+	next := Round{Head: s.Tip, Removal: story.Dropped, Incoming: story.Incoming, Output: story.Output, assignment: story.Assignment, tip: s.Tip}
 	next.Pipeline = choosePipeline(s, story, nil)
 	if last := story.Round(); story.Step() == pipeline.StepRework && !last.Finished() && story.Output.IsCode() {
 		next.Head, next.Draft = last.Head, last.Draft

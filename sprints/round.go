@@ -44,6 +44,10 @@ type Round struct {
 	// Recalled means that the user returned the lane to the plan.
 	Recalled  bool
 	Rejection *pipeline.Rejection
+
+	// assignment is the story's, and tip the sprint's, as they were when this round opened.
+	assignment int
+	tip        Hash
 }
 
 // Finished reports whether the round completed its story.

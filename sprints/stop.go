@@ -35,6 +35,7 @@ const (
 	CauseNoVerdict    Cause = "no-verdict"
 	CauseCouldNotRule Cause = "could-not-rule"
 	CauseAgentFailed  Cause = "agent-failed"
+	CauseRecalled     Cause = "recalled"
 )
 
 // Causes that halt the whole sprint.
@@ -115,7 +116,7 @@ func (s Stop) Choices() []Choice {
 		choices = []Choice{Explain}
 	case CauseEscalated, CauseHighRisk:
 		choices = []Choice{Accept, Retry}
-	case CauseStoryBlocked, CauseExhausted, CauseGate:
+	case CauseStoryBlocked, CauseExhausted, CauseGate, CauseRecalled:
 		choices = []Choice{Retry}
 	case CauseNoVerdict, CauseCouldNotRule, CauseAgentFailed:
 		choices = []Choice{Explain, Retry}

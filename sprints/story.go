@@ -9,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // Story is a backlog item and all that has happened to it.
@@ -170,6 +171,31 @@ func (s *Story) Work() Hash {
 		return round.Head
 	default:
 		return ""
+	}
+}
+
+// RecalledWork is the commit that holds what the story had when it was last recalled with any work, or "".
+func (s *Story) RecalledWork() Hash {
+	for _, round := range slices.Backward(s.Rounds) {
+		if round.Recalled && round.Output.IsCode() && (round.Draft != "" || round.Head != round.tip) {
+			return cmp.Or(round.Draft, round.Head)
+		}
+	}
+	return ""
+}
+
+// keepLateWork gives a round that the user ended what its implementer had when its call was stopped.
+func (s *Story) keepLateWork(call calls.Call) {
+	if call.Role != roles.Implementer || call.Result.Commit == "" || call.Assignment == s.Assignment {
+		return
+	}
+	for i, round := range slices.Backward(s.Rounds) {
+		if round.assignment == call.Assignment && round.Claim == nil && !round.Finished() {
+			s.Rounds[i].Head = call.Result.Commit
+			s.Rounds[i].Draft = call.Result.Draft
+			s.Rounds[i].CutOff = true
+			return
+		}
 	}
 }
 

@@ -215,10 +215,12 @@ func CancelLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, sto
 	})
 }
 
-// RecallLane returns a released lane of a paused sprint to the plan. Its work stays on a ref, which Saved lists.
+// RecallLane returns a released lane to the plan, and ends its jobs. Its work stays on a ref,
+// which Saved lists. In a running sprint it then waits to be replanned, and the others go on.
 func RecallLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, story backlog.StoryID, reason string) (sprints.State, error) {
 	return changePlan(ctx, repo, id, onLane(&story, &reason), func(state sprints.State) (sprints.Fact, error) {
-		return sprints.StoryRecalled{Story: story, Work: workOf(ctx, repo, state.Story(story)), Reason: reason}, nil
+		running := journal.Driven(repo, id) && state.Stops.Halt() == nil
+		return sprints.StoryRecalled{Story: story, Work: workOf(ctx, repo, state.Story(story)), Hold: running, Reason: reason}, nil
 	})
 }
 

@@ -213,7 +213,7 @@ func (p *player) replan() {
 	case 2:
 		p.try(sprints.StoryCancelled{Story: id, Reason: reason})
 	case 3:
-		p.try(sprints.StoryRecalled{Story: id, Reason: reason})
+		p.try(sprints.StoryRecalled{Story: id, Hold: state.Stops.Halt() == nil, Reason: reason})
 	case 4:
 		p.try(sprints.StoryResolved{Story: id, To: oneOf(p, sprints.LaneCompleted, sprints.LaneCancelled), Reason: reason})
 	case 6:

@@ -69,6 +69,8 @@ type Prompt struct {
 	Story *Story
 	// PreviousRound is the round that the story's present one continues, or nil.
 	PreviousRound *Round
+	// RecalledWork holds what the story had when the user recalled it. It is set for the implementer who starts it over.
+	RecalledWork Hash
 	// Pull is the story's pull request, or with no story the sprint's.
 	Pull Pull
 

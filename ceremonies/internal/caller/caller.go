@@ -201,11 +201,11 @@ type adoption struct {
 }
 
 // Recover records what became of the calls that a dead driver left, except
-// those that are still running.
+// those that are still running and wanted.
 func (c *Caller) Recover(ctx context.Context, running func(context.Context, calls.ID) (bool, error)) error {
 	for _, call := range c.budget().Running {
 		busy, err := running(ctx, call.ID)
-		if err == nil && !busy {
+		if err == nil && (!busy || !c.store.Wanted(call.Start)) {
 			err = c.collect(ctx, call.Start)
 		}
 		if err != nil {
@@ -268,7 +268,10 @@ func (c *Caller) StopAdopted(ctx context.Context) error {
 	return c.Adopt(ended, end)()
 }
 
+// collect records a call of an earlier driver. One that still runs is ended once it is no longer wanted.
 func (c *Caller) collect(ctx context.Context, call calls.Start) error {
+	ctx, end := c.while(ctx, func() bool { return c.store.Wanted(call) })
+	defer end()
 	result, err := c.metered(ctx, call.ID, func(ctx context.Context) (calls.Result, error) { return c.runner.Collect(ctx, call.ID) })
 	if err != nil {
 		return fmt.Errorf("collect call %s: %w", call.ID, err)

@@ -20,6 +20,8 @@ type Store interface {
 	Begin(ctx context.Context, draft calls.Start, complete func(calls.Request) (calls.Start, error)) error
 	// Finish records a call's result as conclude returns it. With a reason to halt, no later call begins.
 	Finish(ctx context.Context, call calls.Start, conclude func(calls.Request) (_ calls.Result, halt string)) error
+	// Wanted reports whether a running call's result is still needed.
+	Wanted(calls.Start) bool
 	// AwaitSetup returns when a setup that failed in an outage is due again.
 	AwaitSetup(context.Context, sprints.SetupDelayed) error
 }
@@ -95,6 +97,9 @@ func (m *Memory) Finish(ctx context.Context, call calls.Start, conclude func(cal
 	return nil
 }
 
+// Wanted implements Store.
+func (*Memory) Wanted(calls.Start) bool { return true }
+
 // AwaitSetup implements Store.
 func (m *Memory) AwaitSetup(ctx context.Context, delay sprints.SetupDelayed) error {
 	if err := m.record(ctx, delay); err != nil {
@@ -148,6 +153,8 @@ func (s sprintStore) Finish(ctx context.Context, call calls.Start, conclude func
 		return facts, nil
 	})
 }
+
+func (s sprintStore) Wanted(call calls.Start) bool { return s.journal.State().Wanted(call) }
 
 // AwaitSetup shows the wait in the sprint's status, and ends it when the sprint halts.
 func (s sprintStore) AwaitSetup(ctx context.Context, delay sprints.SetupDelayed) error {

@@ -76,6 +76,9 @@ func (t *Team) brief(ctx context.Context, state sprints.State, q Question) (b Br
 		}
 	}
 	b.Prompt, err = t.renderer.Prompt(ctx, state, q.Assignee, q.Task)
+	if work := b.Prompt.RecalledWork; work != "" {
+		b.Job.Cited = append(b.Job.Cited, sprints.Hash(work))
+	}
 	return b, err
 }
 

@@ -30,8 +30,12 @@ type Lane struct {
 // Run does what remains of a story, until it has landed, blocks, or has to
 // wait for another. A *sprints.Stop that it returns is not recorded yet.
 func (l *Lane) Run(ctx context.Context, id backlog.StoryID) error {
+	began := l.Journal.State().Story(id)
 	for {
 		state := l.Journal.State()
+		if sprints.Withdrawn(state, began) {
+			return sprints.ErrStale
+		}
 		action, ok := sprints.NextInLane(state, id)
 		if !ok {
 			return nil

@@ -44,6 +44,8 @@ func (r *Renderer) Prompt(ctx context.Context, state sprints.State, assignee cal
 	switch task {
 	case templates.Verify, templates.Critique, templates.Vote, templates.VoteLean, templates.Declare:
 		err = r.addStoryChange(ctx, &prompt, story, assignee.Role, task)
+	case templates.Implement:
+		err = r.addRecalledWork(ctx, &prompt, story, state.Tip)
 	case templates.Audit:
 		err = r.addSprintChange(ctx, &prompt, state)
 	}
@@ -86,6 +88,22 @@ func conventions(files fs.FS) ([]data.File, error) {
 		}
 	}
 	return found, nil
+}
+
+// addRecalledWork names a recalled story's earlier work, unless that is nothing new or stayed in another clone.
+func (r *Renderer) addRecalledWork(ctx context.Context, prompt *data.Prompt, story *sprints.Story, tip gitops.Hash) error {
+	work := story.RecalledWork()
+	if work == "" || prompt.PreviousRound != nil {
+		return nil
+	}
+	if _, err := r.Repo.Resolve(ctx, string(work)); errors.Is(err, gitops.ErrNotFound) {
+		return nil
+	}
+	known, err := r.Repo.IsAncestor(ctx, work, tip)
+	if !known {
+		prompt.RecalledWork = data.Hash(work)
+	}
+	return err
 }
 
 func (r *Renderer) addStoryChange(ctx context.Context, prompt *data.Prompt, story *sprints.Story, role roles.Role, task templates.Task) (err error) {

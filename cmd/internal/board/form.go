@@ -41,7 +41,7 @@ func (m *model) answerForm() *form {
 	wait := waits[max(slices.IndexFunc(waits, func(wait view.Wait) bool { return wait.Story == m.current().ID }), 0)]
 	f := m.formOn(wait)
 	for _, choice := range wait.Choices() {
-		f.choices = append(f.choices, hint{string(choice), view.Effect(choice)})
+		f.choices = append(f.choices, hint{string(choice), view.Effect(wait.Stop, choice)})
 	}
 	f.prompt = "Anything to tell the agents? (optional)"
 	if wait.Choices()[0] == sprints.Explain {

@@ -177,7 +177,7 @@ func (a *app) askFor(ctx context.Context, question sprints.Stop) (answer sprints
 
 	fmt.Fprintln(a.stderr)
 	for _, choice := range choices {
-		fmt.Fprintf(a.stderr, "  %-7s %s\n", choice, view.Effect(choice))
+		fmt.Fprintf(a.stderr, "  %-7s %s\n", choice, view.Effect(question, choice))
 	}
 	for answer.Choice == "" {
 		typed := strings.ToLower(a.ask(ctx, "Which? (Enter leaves it for later) "))

@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/steer"
+	"github.com/scrum-cli/scrum/cmd/internal/output"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
@@ -25,7 +27,7 @@ func newLane(a *app) *cobra.Command {
 		Long: `Change a sprint's plan, also while it runs. Each change is recorded with its
 reason, shown to the auditor, and written to plan.md.`,
 		Example: `  scrum lane cancel US-2 --reason "the API has it already"
-  scrum pause && scrum lane recall US-3 --reason "wrong approach"`,
+  scrum lane recall US-3 --reason "wrong approach"`,
 	}, laneCommands(a)...)
 }
 
@@ -83,6 +85,10 @@ func (a *app) printChange(ctx context.Context, repo *gitops.Repository, end outc
 	} else if change.Kind == sprints.ChangeRecalled || change.Kind == sprints.ChangeResolved {
 		fmt.Fprintln(a.stdout, "What it had not landed is kept: `scrum salvage --list` shows it.")
 	}
+	if stop := state.Stops.Of(change.Story); stop != nil && stop.Cause == sprints.CauseRecalled {
+		fmt.Fprintf(a.stdout, "%s waits for you, and the other lanes go on. Next steps:\n", change.Story)
+		output.NextSteps(a.stdout, view.CommandsFor(ctx, repo, state.ID).NextSteps(state, *stop))
+	}
 	return a.printResumeHint(ctx, repo, state.ID)
 }
 
@@ -97,9 +103,10 @@ func newLaneCancel(a *app) *cobra.Command {
 func newLaneRecall(a *app) *cobra.Command {
 	return a.onLane(&cobra.Command{
 		Use:   "recall [sprint] <story>",
-		Short: "Return a started lane to the plan, in a paused sprint",
-		Long: `Return a started lane to the plan, where it can be replanned. Its work is kept on
-a ref, whatever its agent still hands in is ignored, and it starts over.`,
+		Short: "Return a started lane to the plan, and end its jobs",
+		Long: `Return a started lane to the plan, where it can be replanned. Its jobs end at once,
+and other lanes go on. It starts over when you replan it or resume, and its
+implementer is shown the earlier work, which is kept on a ref.`,
 		Example: `  scrum lane recall US-3 --reason "wrong approach"`,
 	}, steer.RecallLane)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/shell"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
@@ -55,6 +56,10 @@ func (c Commands) answer(story backlog.StoryID, choice sprints.Choice) string {
 	return command + " " + choice.Usage()
 }
 
+func (c Commands) onLane(subcommand string, story backlog.StoryID) string {
+	return c.Line("lane " + subcommand + " " + shell.Quote(string(story)))
+}
+
 // NextStep is a command that gets a sprint going again, and what it does.
 type NextStep struct{ Command, Effect string }
 
@@ -68,6 +73,9 @@ func (c Commands) NextSteps(state sprints.State, stop sprints.Stop) []NextStep {
 		return append(c.answersTo(stop), NextStep{command, "or plan the whole goal as several sprints"})
 	case stop.Cause == sprints.CauseHookRefused:
 		return []NextStep{{c.answer(stop.Story, sprints.Explain), "the text is the commit's message"}}
+	case stop.Cause == sprints.CauseRecalled:
+		replan := c.onLane("replan", stop.Story) + ` --criterion "<text>" --reason "<text>"`
+		return append([]NextStep{{replan, "change it; it then starts over"}}, c.choicesOf(stop)...)
 	case !stop.Halts():
 		return c.answersTo(stop)
 	}
@@ -138,8 +146,19 @@ var effects = map[sprints.Choice]string{
 	sprints.Drop:    "cancel the story and what depends on it",
 }
 
-// Effect says what a kind of answer does.
-func Effect(choice sprints.Choice) string { return effects[choice] }
+// Effect says what a kind of answer does to a stop.
+func Effect(stop sprints.Stop, choice sprints.Choice) string {
+	if choice == sprints.Retry && stop.Cause == sprints.CauseRecalled {
+		return "start it over as it is planned"
+	}
+	return effects[choice]
+}
+
+func (c Commands) choicesOf(stop sprints.Stop) []NextStep {
+	return immutable.Map(stop.Choices(), func(choice sprints.Choice) NextStep {
+		return NextStep{c.answer(stop.Story, choice), Effect(stop, choice)}
+	})
+}
 
 func (c Commands) answersTo(stop sprints.Stop) []NextStep {
 	var steps []NextStep
