@@ -73,6 +73,20 @@ func Resumes(agent config.Agent) bool {
 	return err == nil && len(agent.Command) == 0
 }
 
+// OpenCommand returns the command with which a person carries on a call's conversation in
+// a directory of their own. It is nil for an agent that is not one of the supported CLIs.
+func OpenCommand(agent config.Agent, env call.Env, conversation string) []string {
+	cli, known := cliOf(agent)
+	if !known || conversation == "" || strings.HasPrefix(conversation, "-") {
+		return nil
+	}
+	args := cli.Open(env, conversation)
+	if args == nil {
+		return nil
+	}
+	return append([]string{programOf(agent)}, args...)
+}
+
 // readReply calls await to wait for the run, and reads its reply.
 func readReply(agent config.Agent, req call.Request, await func() (process.Exit, error)) (calls.Reply, error) {
 	a, err := adapterFor(agent)

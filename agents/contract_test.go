@@ -1,8 +1,10 @@
 package agents_test
 
 import (
+	"context"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -54,6 +56,7 @@ func TestRealContract(t *testing.T) {
 	clauses := map[string]func(subject, *testing.T){
 		"commits":        subject.commits,
 		"resumes":        subject.resumes,
+		"opens":          subject.opensElsewhere,
 		"takes-settings": subject.takesSettings,
 		"rate-limit":     subject.meetsRateLimit,
 		"server-error":   subject.meetsServerError,
@@ -169,6 +172,39 @@ func (s subject) resumes(t *testing.T) {
 		return r
 	}, req.Conversation)
 	wantOutcome(t, run(t.Context(), t, s.agent, req), calls.Failed, "")
+}
+
+// opensElsewhere runs the command that a user is given for a conversation, in another
+// directory. Having no terminal, it adds what makes each CLI take one prompt.
+func (s subject) opensElsewhere(t *testing.T) {
+	const prompt = "Carry on."
+	req := realRequest(t, s.cli, func(c agenttest.Conversation) agenttest.Step {
+		if strings.Contains(c.Latest, prompt) && strings.Contains(c.First, "Verify the story.") && len(c.Results) == 0 {
+			return agenttest.Shell("touch carried-on")
+		}
+		return agenttest.Say("Done.")
+	})
+	argv := agents.OpenCommand(s.agent, req.Env, run(t.Context(), t, s.agent, req).Conversation)
+	if len(argv) == 0 {
+		t.Fatal("no command opens the conversation")
+	}
+	argv = map[config.CLI][]string{
+		config.Claude:   slices.Concat(argv, []string{"--allowedTools=Bash", "--print", prompt}),
+		config.Codex:    slices.Concat([]string{"codex", "exec", "--config=sandbox_mode=danger-full-access"}, argv[2:len(argv)-1], []string{argv[1], argv[len(argv)-1], prompt}),
+		config.Gemini:   slices.Concat(argv, []string{"--skip-trust", "--approval-mode=yolo", "--prompt", prompt}),
+		config.OpenCode: slices.Concat([]string{"opencode", "run", "--auto"}, argv[1:], []string{prompt}),
+	}[s.cli]
+	dir := request(t).Dir
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "env", argv...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, req.Env.With("PWD="+dir), time.Second
+
+	out, err := cmd.CombinedOutput()
+
+	if _, missing := os.Stat(filepath.Join(dir, "carried-on")); err != nil || missing != nil {
+		t.Errorf("%q did not carry on in its own directory: %v, %v\n%s", argv, err, missing, out)
+	}
 }
 
 // takesSettings also checks that a prompt is only text, whatever it looks like to the CLI.

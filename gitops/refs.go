@@ -28,6 +28,11 @@ type Ref string
 // BranchRef returns the ref of a local branch.
 func BranchRef(name string) Ref { return Ref("refs/heads/" + name) }
 
+// ValidBranch reports whether `git branch` accepts the name.
+func ValidBranch(name string) bool {
+	return BranchRef(name).valid() && !strings.HasPrefix(name, "-") && name != "HEAD" && name != "@"
+}
+
 // TagRef returns the ref of a tag.
 func TagRef(name string) Ref { return Ref("refs/tags/" + name) }
 

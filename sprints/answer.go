@@ -49,6 +49,8 @@ type Answered struct {
 	// Intent and Key are set where the answer was sent as a reply.
 	Intent messages.Intent `json:"intent,omitempty"`
 	Key    string          `json:"key,omitempty"`
+	// Work is the user's commit, from which the implementer goes on with a story that they give back.
+	Work Hash `json:"work,omitempty"`
 }
 
 // Decision is an answer, with the stop that it answered, if there was one.
@@ -160,6 +162,9 @@ func (f Answered) apply(s *State, at time.Time) error {
 	case f.Choice == Accept && question.Cause == CauseEscalated:
 		story.last().Accepted = true
 	case f.Choice == Retry:
+		if question.Cause == CauseTakenOver {
+			story.UserWork = UserWork{Commit: cmp.Or(f.Work, story.UserWork.Commit)}
+		}
 		retry(s, story, question.Stop)
 	}
 	return nil
@@ -202,6 +207,7 @@ func (s *State) drop(story *Story) {
 func cancel(s *State, story *Story) {
 	story.Dropped = true
 	story.Refinement, story.Incoming = "", ""
+	story.UserWork = UserWork{}
 	story.attemptsFrom = len(story.Rounds)
 	s.Stops.unblock(story.ID)
 	s.Calls.ClearStory(story.ID)

@@ -290,7 +290,7 @@ func (s State) CallsAhead(story *Story) []roles.Role {
 		ahead = story.Round().CallsFor(p.Steps...)
 	}
 	return slices.DeleteFunc(ahead, func(role roles.Role) bool {
-		return s.Calls.Busy(calls.Assignee{Role: role, Story: story.ID})
+		return role == roles.Implementer && story.Taken() || s.Calls.Busy(calls.Assignee{Role: role, Story: story.ID})
 	})
 }
 

@@ -25,6 +25,8 @@ const (
 	ChangeResolved  ChangeKind = "resolved"
 	ChangeRerouted  ChangeKind = "rerouted"
 	ChangeRebound   ChangeKind = "rebound"
+	ChangeTookOver  ChangeKind = "took-over"
+	ChangeHandedIn  ChangeKind = "handed-in"
 	// ChangeReconciled gave a lane the pull request of an aborted sprint.
 	ChangeReconciled ChangeKind = "reconciled"
 )

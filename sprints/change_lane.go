@@ -50,6 +50,8 @@ func (f StoryReplanned) validate(s *State) error {
 		return Refuse("%s is released (%s), and is never edited in place: `scrum lane recall %[1]s`, and replan it then", story.ID, s.Lane(story))
 	case len(f.Spec.Criteria) == 0:
 		return Refuse("%s needs a criterion", story.ID)
+	case story.Taken() && !f.Spec.Output.IsCode():
+		return Refuse("%s is taken over, and so stays a lane of code: give it back first, with `scrum answer --story %[1]s --retry`", story.ID)
 	}
 	if err := requireNotDropped(s, story.ID, f.Spec.DependsOn); err != nil {
 		return err
@@ -76,7 +78,7 @@ func (f StoryReplanned) apply(s *State, at time.Time) error {
 		story.Design = givenDesign(f.Spec)
 		story.DesignFault = ""
 		story.DesignReturns = 0
-		s.Stops.unblock(story.ID)
+		s.Stops.unblockReplanned(story.ID)
 	}
 	if err := checkGraph(s); err != nil {
 		return err
@@ -155,6 +157,7 @@ func (f StoryRecalled) apply(s *State, at time.Time) error {
 	return s.editRound(f.Story, func(story *Story, round *Round) {
 		round.Recalled = true
 		story.Inherited = StoryInherited{}
+		story.UserWork = UserWork{}
 		story.attemptsFrom = len(story.Rounds)
 		s.Stops.unblock(story.ID)
 		if f.Hold {
@@ -211,6 +214,7 @@ func (f StoryResolved) apply(s *State, at time.Time) error {
 // completeByHand ends a lane by the user's decision. It is audited like any other.
 func completeByHand(s *State, story *Story, reason string) {
 	story.Rounds = append(story.Rounds, Round{Head: s.Tip, Resolution: reason})
+	story.UserWork = UserWork{}
 	s.Stops.unblock(story.ID)
 	s.reopen()
 }

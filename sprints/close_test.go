@@ -66,6 +66,10 @@ func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 		if f.Completes {
 			w.cases[f.Story], w.audit, w.retro = &evidence{uncoded: true}, nil, false
 		}
+	case sprints.StoryTaken:
+		delete(w.cases, f.Story)
+	case sprints.StoryHandedIn:
+		delete(w.cases, f.Story)
 	case sprints.StoryRecalled:
 		delete(w.cases, f.Story)
 	case sprints.StoryAdded, sprints.StoryCancelled, sprints.SpecRebound, sprints.BacklogEdited:

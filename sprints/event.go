@@ -104,6 +104,8 @@ var facts = map[string]Fact{
 	"story-cancelled":  StoryCancelled{},
 	"story-recalled":   StoryRecalled{},
 	"story-resolved":   StoryResolved{},
+	"story-taken":      StoryTaken{},
+	"story-handed-in":  StoryHandedIn{},
 	"pull-taken-over":  PullTakenOver{},
 	"stories-released": StoriesReleased{},
 	"rerouted":         Rerouted{},

@@ -65,6 +65,9 @@ func Leftovers(s State) (left backlog.Backlog, carried []StoryInherited) {
 		if round := story.Round(); !round.Finished() && !round.Removal && !round.Recalled {
 			carry.Head, carry.Draft = round.Head, round.Draft
 		}
+		if story.UserWork.Commit != "" {
+			carry.Head, carry.Draft = story.Unlanded()
+		}
 		left.Stories = append(left.Stories, spec)
 		carried = append(carried, carry)
 	}

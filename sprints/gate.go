@@ -264,7 +264,7 @@ func (f PlanReturned) apply(s *State, _ time.Time) error {
 		if s.Phase == phases.Design {
 			story.Design = givenDesign(story.Spec)
 			story.DesignFault = "the plan failed a quality gate; fix what concerns this story:\n\n" + f.Findings
-			s.Stops.unblock(story.ID)
+			s.Stops.unblockReplanned(story.ID)
 		} else if i == 0 {
 			story.Refinement = "The backlog as a whole failed a quality gate, so change any story that has to:\n\n" + f.Findings
 		}

@@ -52,6 +52,7 @@ func (f RoundOpened) apply(s *State, _ time.Time) error {
 	} else if carried := story.Inherited; carried.Head != "" && !story.Released() && story.Output.IsCode() {
 		next.Head, next.Draft = carried.Head, carried.Draft
 	}
+	story.startFromUserWork(&next)
 	story.Rounds = append(story.Rounds, next)
 	s.Calls.ClearStory(story.ID)
 	return nil

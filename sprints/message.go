@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/messages"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
@@ -123,7 +124,7 @@ func (all *Messages) deliver(call calls.Call) {
 // Stale reports whether a story's commit is being judged although the user has
 // since sent its implementer a message.
 func (all Messages) Stale(story *Story) bool {
-	judged := story.Round().Claim != nil && story.Step() != pipeline.StepRework && story.Unfinished() && story.Released() && !story.Dropped
+	judged := story.Round().Claim != nil && story.Step() != pipeline.StepRework && story.Unfinished() && story.Released() && !story.Dropped && !story.Taken()
 	return judged && slices.ContainsFunc(all, func(m Message) bool {
 		return m.From == messages.TheUser && m.To == messages.Party(roles.Implementer) && m.Story == story.ID && m.Status == MessagePending
 	})
@@ -186,6 +187,33 @@ func addressDraft(s *State, from messages.Party, draft messages.Draft) (messages
 	default:
 		return draft, nil
 	}
+}
+
+// Implementing lists the stories whose implementers run. Where none does, it lists those
+// that are under way, whose implementers a message would bring back.
+func Implementing(s State) []backlog.StoryID {
+	underWay := s.Stories.where(func(story *Story) bool { return story.inProgress() && !story.Dropped && !story.Taken() })
+	running := underWay.where(func(story *Story) bool { return story.Step() == pipeline.StepImplement && s.Runnable(story) })
+	if len(running) > 0 {
+		return running.IDs()
+	}
+	return underWay.IDs()
+}
+
+// ToOnlyImplementer gives a user's message to "the implementer" the story of the only
+// one that runs. With several or none, it stays a message about the sprint.
+func ToOnlyImplementer(s State, draft messages.Draft) messages.Draft {
+	if !draft.ToAnyImplementer() {
+		return draft
+	}
+	sentBefore := func(m Message) bool { return m.Key != "" && m.Key == draft.Key && m.From == messages.TheUser }
+	if i := slices.IndexFunc(s.Messages, sentBefore); i >= 0 {
+		// A repeat is the same message, whichever story runs by now.
+		draft.Story = s.Messages[i].Story
+	} else if stories := Implementing(s); len(stories) == 1 {
+		draft.Story = stories[0]
+	}
+	return draft
 }
 
 // SendFacts returns the facts that send a draft. There are none if its key has

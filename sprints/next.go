@@ -199,6 +199,8 @@ func NextInLane(s State, id backlog.StoryID) (_ Action, ok bool) {
 	case s.Messages.Stale(story):
 		action.Task = DoRecord
 		action.Fact = SendBack(story, pipeline.StepSteer, "The user sent a message after the last call began. Act on it; this costs no attempt.")
+	case step == pipeline.StepRework && story.Taken() && !story.UserWork.HandedIn:
+		action = stopAction(backToUser(&s, story))
 	case step == pipeline.StepQueued, step == pipeline.StepRework:
 		action = nextRound(story, s.Config.MaxAttempts)
 	case step == pipeline.StepImplement:

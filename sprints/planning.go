@@ -101,8 +101,10 @@ func setBacklog(s *State, next backlog.Backlog) error {
 		s.Stories = append(s.Stories, story)
 	}
 	for _, old := range before.Stories {
-		if story := s.Story(old.ID); story == nil || !old.Released() && !old.hasText(story.Spec) {
+		if story := s.Story(old.ID); story == nil || old.Taken() && !story.Taken() {
 			s.Stops.unblock(old.ID)
+		} else if !old.Released() && !old.hasText(story.Spec) {
+			s.Stops.unblockReplanned(old.ID)
 		}
 	}
 	if checkGraph(s) != nil {
@@ -110,7 +112,7 @@ func setBacklog(s *State, next backlog.Backlog) error {
 		for _, story := range s.Stories {
 			if !story.Released() {
 				story.Design = givenDesign(story.Spec)
-				s.Stops.unblock(story.ID)
+				s.Stops.unblockReplanned(story.ID)
 			}
 		}
 	}
@@ -137,6 +139,9 @@ func carryOver(old *Story, spec backlog.Spec) *Story {
 	}
 	story.Spend, story.Inherited, story.Incoming, story.Iteration = old.Spend, old.Inherited, old.Incoming, old.Iteration
 	story.Rounds, story.attemptsFrom, story.Assignment = old.Rounds, old.attemptsFrom, old.Assignment
+	if spec.Output.IsCode() {
+		story.UserWork = old.UserWork
+	}
 	if old.hasText(spec) {
 		story.Design, story.Dropped, story.Feature = old.Design, old.Dropped, old.Feature
 	}

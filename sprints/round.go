@@ -29,6 +29,9 @@ type Round struct {
 	// last call ended without a report.
 	Attempted, CutOff bool
 	Notes             []string
+	// ByUser means that the user handed in Head in the implementer's place, and UserReport is what they said of it.
+	ByUser     bool
+	UserReport string
 	// Parked is set once the implementer has asked something that needs a reply.
 	Parked *Parked
 

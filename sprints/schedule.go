@@ -34,7 +34,7 @@ func (s State) Dispatch(active []backlog.StoryID) []backlog.StoryID {
 			continue
 		}
 		clashes := slices.ContainsFunc(lanes, func(id backlog.StoryID) bool { return story.sharesFiles(s.Story(id)) })
-		if !clashes && (story.inProgress() || story.Dropped || canFundLane(&s, lanes)) {
+		if !clashes && (story.inProgress() || story.Dropped || story.Taken() || canFundLane(&s, lanes)) {
 			lanes = append(lanes, story.ID)
 		}
 	}

@@ -28,6 +28,7 @@ const (
 	CauseExhausted     Cause = "iteration-exhausted"
 	CauseGate          Cause = "quality-gate-fail"
 	CauseHookRefused   Cause = "hook-refused"
+	CauseTakenOver     Cause = "taken-over"
 )
 
 // Causes that resuming lifts by calling the role afresh.
@@ -58,7 +59,7 @@ const (
 
 // NeedsAnswer reports whether resuming alone would meet the same stop again.
 func (c Cause) NeedsAnswer() bool {
-	return slices.Contains([]Cause{CauseClarification, CauseDescope, CauseEscalated, CauseHighRisk, CauseStoryBlocked, CauseExhausted, CauseGate, CauseHookRefused}, c)
+	return slices.Contains([]Cause{CauseClarification, CauseDescope, CauseEscalated, CauseHighRisk, CauseStoryBlocked, CauseExhausted, CauseGate, CauseHookRefused, CauseTakenOver}, c)
 }
 
 // Reason is the coarse class of a stop, for the last line.
@@ -116,7 +117,7 @@ func (s Stop) Choices() []Choice {
 		choices = []Choice{Explain}
 	case CauseEscalated, CauseHighRisk:
 		choices = []Choice{Accept, Retry}
-	case CauseStoryBlocked, CauseExhausted, CauseGate, CauseRecalled:
+	case CauseStoryBlocked, CauseExhausted, CauseGate, CauseTakenOver, CauseRecalled:
 		choices = []Choice{Retry}
 	case CauseNoVerdict, CauseCouldNotRule, CauseAgentFailed:
 		choices = []Choice{Explain, Retry}
@@ -215,6 +216,13 @@ func (all *Stops) block(stop Stop, message messages.ID) {
 
 func (all *Stops) unblock(story backlog.StoryID) {
 	all.lift(func(q activeStop) bool { return !q.halt && q.Story == story })
+}
+
+// unblockReplanned lifts the stop of a story whose plan has changed. One that the user took over stays theirs.
+func (all *Stops) unblockReplanned(story backlog.StoryID) {
+	if stop := all.Of(story); stop != nil && stop.Cause != CauseTakenOver {
+		all.unblock(story)
+	}
 }
 
 // liftGateStop lifts a gate's stop, which the driver recomputes at no cost.
@@ -322,9 +330,12 @@ func StopFor(assignee calls.Assignee, next calls.Decision) *Stop {
 	}
 }
 
-// StopFacts returns the fact that records a stop, or none for a halt if the sprint is halted already.
+// StopFacts returns the fact that records a stop, or none for a halt if the sprint is halted
+// already. Nor does a stop of work that the user has withdrawn replace the user's own.
 func StopFacts(s State, stop Stop) []Fact {
-	switch {
+	switch own := s.Stops.Of(stop.Story); {
+	case own != nil && (own.Cause == CauseTakenOver || own.Cause == CauseRecalled):
+		return nil
 	case !stop.Halts():
 		return []Fact{Blocked{Stop: stop}}
 	case s.Stops.Halt() == nil:

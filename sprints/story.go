@@ -34,6 +34,7 @@ type Story struct {
 
 	// Assignment rises whenever the user takes the story from whoever has it.
 	Assignment int
+	UserWork   UserWork
 
 	Rounds  []Round
 	Dropped bool
@@ -163,14 +164,30 @@ func (s *Story) Released() bool { return len(s.Rounds) > 0 && !s.last().Recalled
 func (s *Story) Work() Hash {
 	round := s.Round()
 	switch {
+	case s.UserWork.Commit != "":
+		return s.UserWork.Commit
 	case round.Finished() || !s.Output.IsCode():
 		return ""
 	case round.Draft != "":
 		return round.Draft
-	case round.Attempted || round.CutOff || len(s.Rounds) > 1:
+	case round.Attempted || round.CutOff || round.ByUser || len(s.Rounds) > 1:
 		return round.Head
 	default:
 		return ""
+	}
+}
+
+// Unlanded returns the story's last commit that has not landed, and the uncommitted work on it. Either may be "".
+func (s *Story) Unlanded() (head, draft Hash) {
+	switch round := s.Round(); {
+	case s.UserWork.Commit != "":
+		return s.UserWork.Commit, ""
+	case len(s.Rounds) == 0:
+		return s.Inherited.Head, s.Inherited.Draft
+	case round.Finished():
+		return "", ""
+	default:
+		return round.Head, round.Draft
 	}
 }
 

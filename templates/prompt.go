@@ -5,12 +5,14 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/lessons"
 	"github.com/scrum-cli/scrum/sprints/roadmap"
 	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates/data"
 )
@@ -33,6 +35,7 @@ func NewPrompt(state sprints.State, story *sprints.Story, role roles.Role, task 
 		p.Neighbours = immutable.Map(neighbours(state, story), data.NewStory)
 		p.HasOtherStories = len(p.Neighbours) > 0
 		p.Foundations = foundations(state, story)
+		p.Upstream = upstream(state, story)
 	}
 	return p
 }
@@ -77,6 +80,22 @@ func planChanges(state sprints.State, story *sprints.Story) []sprints.Change {
 	return immutable.Filter(state.Changes, func(c sprints.Change) bool {
 		return c.Kind != sprints.ChangeRerouted && (story == nil || c.Story == story.ID)
 	})
+}
+
+// A prompt shows so many findings on other stories, and so many characters of each.
+const (
+	maxUpstream     = 5
+	maxUpstreamText = 300
+)
+
+func upstream(state sprints.State, story *sprints.Story) data.Upstream {
+	all := stats.Upstream(state, story)
+	shown := immutable.Map(all[:min(len(all), maxUpstream)], func(f stats.UpstreamFinding) data.UpstreamFinding {
+		// A voter's report ends in its closing line, which is not to be read as this call's.
+		prose, _, _ := strings.Cut(f.Text, "RESULT_")
+		return data.UpstreamFinding{Story: string(f.Story), Severity: string(f.Severity), Text: text.Clip(prose, maxUpstreamText), Fate: string(f.Fate)}
+	})
+	return data.Upstream{Shown: shown, More: len(all) - len(shown)}
 }
 
 // previousRound returns the round that the present one continues, or nil.

@@ -27,11 +27,14 @@ func Send(ctx context.Context, repo *gitops.Repository, id sprints.ID, draft mes
 		Texts:   []*string{&draft.Body},
 		Stories: []*backlog.StoryID{&draft.Story},
 		Decide: func(state sprints.State) (facts []sprints.Fact, err error) {
-			if facts, message, err = sprints.SendFacts(state, messages.TheUser, draft); message == 0 {
+			if facts, message, err = sprints.SendFacts(state, messages.TheUser, sprints.ToOnlyImplementer(state, draft)); message == 0 {
 				message = messages.ID(len(state.Messages) + 1)
 			}
+			if err != nil {
+				return nil, err
+			}
 			created = len(facts) > 0
-			return facts, err
+			return withUsersWork(ctx, repo, state, facts)
 		},
 	})
 	if err != nil {
@@ -70,7 +73,11 @@ func Answer(ctx context.Context, repo *gitops.Repository, id sprints.ID, answer 
 					return nil, err
 				}
 			}
-			return sprints.AnswerFacts(state, answer)
+			facts, err := sprints.AnswerFacts(state, answer)
+			if err != nil {
+				return nil, err
+			}
+			return withUsersWork(ctx, repo, state, facts)
 		},
 	})
 }

@@ -233,9 +233,8 @@ func ResolveLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, st
 
 // workOf is a story's unlanded work, unless that stayed in another clone.
 func workOf(ctx context.Context, repo *gitops.Repository, story *sprints.Story) gitops.Hash {
-	if story == nil || story.Work() == "" {
+	if story == nil {
 		return ""
 	}
-	work, _ := repo.Resolve(ctx, string(story.Work()))
-	return work
+	return present(ctx, repo, story.Work())
 }

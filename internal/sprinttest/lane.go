@@ -30,14 +30,15 @@ func (p *player) consult(story *sprints.Story) {
 }
 
 func (p *player) implement(story *sprints.Story) {
-	if !p.ask(roles.Implementer, story.ID) {
+	byUser := story.Round().ByUser
+	if !byUser && !p.ask(roles.Implementer, story.ID) {
 		return
 	}
 	claim := pipeline.Claim{Commit: story.Round().Head, Base: p.state.Tip, Product: p.hash(), Verdict: verdicts.Done}
 	if earlier := story.Earlier(); len(earlier) > 0 && earlier[len(earlier)-1].Claim != nil && p.unlucky(0.5) {
 		claim.Product = earlier[len(earlier)-1].Claim.Product
 	}
-	if p.unlucky(0.1) {
+	if !byUser && p.unlucky(0.1) {
 		claim.Verdict = oneOf(p, verdicts.Partial, verdicts.Stuck)
 	}
 	claim.Report = prose(roles.Implementer.Signature(story.ID), claim.Verdict)

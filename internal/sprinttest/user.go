@@ -95,8 +95,15 @@ func (p *player) answer(stop sprints.Stop) {
 		p.fail("no answer lifts %s", &stop)
 		return
 	}
-	choice := oneOf(p, choices[0], oneOf(p, choices...))
-	facts, err := sprints.AnswerFacts(p.state, sprints.Answered{Story: stop.Story, Choice: choice, Text: "Go on.\n```"})
+	if stop.Cause == sprints.CauseTakenOver && !p.state.NeedsBacklog() && p.chance(0.7) {
+		p.record(sprints.StoryHandedIn{Story: stop.Story, Commit: p.hash()})
+		return
+	}
+	answer := sprints.Answered{Story: stop.Story, Choice: oneOf(p, choices[0], oneOf(p, choices...)), Text: "Go on.\n```"}
+	if sprints.GivesBack(p.state, answer) {
+		answer.Work = oneOf(p, "", p.hash())
+	}
+	facts, err := sprints.AnswerFacts(p.state, answer)
 	if err == nil {
 		_, err = p.state.After(facts...)
 	}
@@ -201,7 +208,7 @@ func (p *player) replan() {
 	if p.chance(0.3) {
 		draft.DependsOn = []backlog.StoryID{oneOf(p, append(state.Stories.IDs(), id)...)}
 	}
-	switch p.IntN(11) {
+	switch p.IntN(13) {
 	case 0:
 		if len(state.Stories) < 10 {
 			p.try(sprints.StoryAdded{Spec: draft.Over(backlog.Spec{}), ByUser: true, Reason: reason})
@@ -216,6 +223,10 @@ func (p *player) replan() {
 		p.try(sprints.StoryRecalled{Story: id, Hold: state.Stops.Halt() == nil, Reason: reason})
 	case 4:
 		p.try(sprints.StoryResolved{Story: id, To: oneOf(p, sprints.LaneCompleted, sprints.LaneCancelled), Reason: reason})
+	case 9:
+		p.try(sprints.StoryTaken{Story: id, Branch: "by-hand", Reason: oneOf(p, "", reason)})
+	case 10:
+		p.try(sprints.StoryHandedIn{Story: id, Commit: p.hash(), Report: reason})
 	case 6:
 		assignee := calls.Assignee{Role: oneOf(p, roles.Implementer, roles.Auditor), Story: oneOf(p, "", id)}
 		p.try(sprints.Rerouted{Assignee: assignee, Choice: config.AgentChoice{Model: "larger"}, Reason: reason})

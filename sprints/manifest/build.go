@@ -70,6 +70,7 @@ func mergeRecord(s sprints.State, merge sprints.Merge) Merge {
 	record.Kind = Landing
 	record.LaneBase = cmp.Or(round.Claim.Shared, round.Claim.Base)
 	record.Incoming = round.Incoming
+	record.ByUser = round.ByUser
 	if round.Removal {
 		record.Kind = Removal
 	}

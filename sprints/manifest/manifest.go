@@ -191,6 +191,8 @@ type Merge struct {
 	Review config.ReviewMode `json:"review,omitempty"`
 	// Accepted means that the user settled an escalated panel in the story's favour.
 	Accepted bool `json:"accepted,omitempty"`
+	// ByUser means that the user took the story over, and handed in Work in the implementer's place.
+	ByUser bool `json:"by_user,omitempty"`
 }
 
 // Name says which merge this is, for people to read.

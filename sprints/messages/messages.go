@@ -50,6 +50,11 @@ type Draft struct {
 	Body string `json:"body"`
 }
 
+// ToAnyImplementer reports whether the draft is to the implementer, and leaves open which.
+func (d Draft) ToAnyImplementer() bool {
+	return d.To == Party(roles.Implementer) && d.Story == "" && !d.SprintLevel && d.ReplyTo == 0
+}
+
 // Fault says what is wrong with the draft in any sprint, or is "".
 func (d Draft) Fault() string {
 	intents := []Intent{IntentQuestion, IntentBlocker, IntentDecision, IntentInformation}

@@ -254,6 +254,8 @@ type Story struct {
 	PullRequest string            `json:"pull_request"`
 	DependsOn   []backlog.StoryID `json:"depends_on"`
 	WaitsFor    []backlog.StoryID `json:"waits_for"`
+	// TakenTo is the user's branch, for a story that they took over and have not given back.
+	TakenTo string `json:"taken_to,omitempty"`
 	Cost
 
 	// Doing says what it is at, or whom it waits for.
@@ -271,7 +273,7 @@ func newStory(s sprints.State, source *sprints.Story, running Calls) Story {
 		ID: source.ID, Title: source.Title, Kind: source.Kind, State: s.Lane(source), Output: source.Output.String(),
 		Completion: source.Completion(), Step: source.Step(), Attempts: source.Attempts(), PullRequest: s.Pull(source.ID).URL,
 		DependsOn: immutable.OrEmpty(source.Dependencies()), WaitsFor: []backlog.StoryID{}, Cost: CostOf(source.Spend),
-		Track: source.Round().Pipeline.Track(), Source: source,
+		TakenTo: source.UserWork.Branch, Track: source.Round().Pipeline.Track(), Source: source,
 	}
 	if !source.Round().Attempted && slices.ContainsFunc(running, func(call Call) bool { return call.Role == roles.Implementer }) {
 		story.Attempts++
@@ -293,6 +295,8 @@ func newStory(s sprints.State, source *sprints.Story, running Calls) Story {
 
 func doing(s sprints.State, story Story, running Calls) (_ string, waiting bool) {
 	switch source := story.Source; {
+	case s.Stops.Of(source.ID) != nil && s.Stops.Of(source.ID).Cause == sprints.CauseTakenOver:
+		return fmt.Sprintf("waits for you (%s) on %s", sprints.CauseTakenOver, story.TakenTo), true
 	case s.Stops.Of(source.ID) != nil:
 		return fmt.Sprintf("waits for you (%s)", s.Stops.Of(source.ID).Cause), true
 	case story.Completion == sprints.ByHand:
@@ -315,6 +319,8 @@ func doing(s sprints.State, story Story, running Calls) (_ string, waiting bool)
 		return "waits for the product owner", true
 	case len(story.WaitsFor) > 0:
 		return "waits for " + text.List(story.WaitsFor), true
+	case source.UserWork.HandedIn && story.Step != pipeline.StepDesign:
+		return "handed in as " + source.UserWork.Commit.Short(), false
 	case story.Step == pipeline.StepQueued && len(s.Rivals(source)) > 0:
 		return "shares files with " + text.List(s.Rivals(source)), false
 	case story.Step == pipeline.StepQueued:

@@ -195,6 +195,10 @@ func subjectOf(s sprints.State, decision sprints.Fact) any {
 		return progressOf(s, f.Story)
 	case sprints.StoryResolved:
 		return progressOf(s, f.Story)
+	case sprints.StoryTaken:
+		return progressOf(s, f.Story)
+	case sprints.StoryHandedIn:
+		return progressOf(s, f.Story)
 	case sprints.PullTakenOver:
 		return progressOf(s, f.Story)
 	case sprints.Answered:
@@ -244,7 +248,7 @@ func progressOf(s sprints.State, id backlog.StoryID) any {
 		return nil
 	}
 	answers := immutable.Filter(s.Decisions, func(d sprints.Decision) bool { return d.Story == id })
-	return []any{story.Text, story.Step(), len(story.Rounds), story.Work(), s.Stops.Of(story.ID), len(answers)}
+	return []any{story.Text, story.Step(), len(story.Rounds), story.Work(), story.UserWork, s.Stops.Of(story.ID), len(answers)}
 }
 
 // messageOf is who wrote what. Each clone numbers its own new messages, so a number alone may mean another.
@@ -286,6 +290,10 @@ func Command(e sprints.Event) string {
 		words = []any{"lane recall", f.Story}
 	case sprints.StoryResolved:
 		words = []any{"lane resolve", f.Story, "--to", f.To}
+	case sprints.StoryTaken:
+		words = []any{"lane take", f.Story}
+	case sprints.StoryHandedIn:
+		words = []any{"lane hand-in", f.Story, f.Commit.Short()}
 	case sprints.StoriesReleased:
 		words = []any{"dispatch"}
 	case sprints.PullTakenOver:

@@ -94,6 +94,7 @@ func TestRebaseCarriesEveryKindOfDecision(t *testing.T) {
 			after, _ := before.Apply(event)
 			switch event.Fact.(type) {
 			case sprints.Answered, sprints.StoryCancelled, sprints.StoryReplanned, sprints.StoryRecalled, sprints.StoryResolved,
+				sprints.StoryTaken, sprints.StoryHandedIn,
 				sprints.Rerouted, sprints.SpecRebound, sprints.BacklogEdited, sprints.FeatureAdded, sprints.FeatureRemoved,
 				sprints.TrustChanged, sprints.MessageHandled, sprints.StoriesReleased, sprints.Aborted:
 				other := decide(t, before, sprints.Noticed{Text: "Elsewhere."})

@@ -147,7 +147,7 @@ func reworkOf(f sprints.SentBack, story *sprints.Story) []Rework {
 		rework.Role, rework.Kind = "", ReworkRedMerge
 	case f.Step == pipeline.StepSteer:
 		return nil
-	case f.Step == pipeline.StepPull, f.Step == pipeline.StepRevert:
+	case story.Round().ByUser, f.Step == pipeline.StepPull, f.Step == pipeline.StepRevert:
 		rework.Role = ""
 	case f.Step == pipeline.StepAudit:
 		return []Rework{rework, {Role: roles.Verifier, Kind: ReworkOverruled, Story: f.Story, Text: rework.Text}}

@@ -93,6 +93,8 @@ type Prompt struct {
 	// Neighbours are the other stories nearest to this one in the backlog.
 	Neighbours  []*Story
 	Foundations Foundations
+	// Upstream are the serious findings on the stories that this one builds on.
+	Upstream Upstream
 
 	// Decisions, PlanChanges and Messages are those that bear on this prompt.
 	Decisions   []Decision
@@ -194,6 +196,19 @@ type Foundation struct {
 	ID, Title, Design string
 }
 
+// Upstream are serious findings on other stories.
+type Upstream struct {
+	Shown []UpstreamFinding
+	// More counts those that are not shown.
+	More int
+}
+
+// UpstreamFinding is the start of a serious finding on a dependency.
+type UpstreamFinding struct {
+	// Severity is empty for a voter's objection, and Fate is "reworked", "accepted" or "unsettled".
+	Story, Severity, Text, Fate string
+}
+
 // Lesson is advice from an earlier sprint. It prints with the roles that it is for.
 type Lesson struct {
 	printed
@@ -208,11 +223,13 @@ type Decision struct {
 	// Choice is "explain", "retry", "accept" or "drop".
 	Story, Choice, Text string
 	Stop                Stop
+	// Work is the user's commit, on a story that they took over and gave back.
+	Work Hash
 }
 
 // NewDecision converts a decision.
 func NewDecision(d sprints.Decision) Decision {
-	return Decision{Story: string(d.Story), Choice: string(d.Choice), Text: d.Text, Stop: NewStop(d.Stop)}
+	return Decision{Story: string(d.Story), Choice: string(d.Choice), Text: d.Text, Stop: NewStop(d.Stop), Work: Hash(d.Work)}
 }
 
 // Stop is why a story or the sprint could not go on without the user.

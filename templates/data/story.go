@@ -114,6 +114,8 @@ type Round struct {
 	// CutOff means that the implementer's last call ended without a report.
 	CutOff bool
 	Notes  []string
+	// ByUser means that the user handed in its commit, in the implementer's place.
+	ByUser bool
 
 	Claim       *Claim
 	Checks      []CheckResult
@@ -141,7 +143,7 @@ type Round struct {
 // NewRound converts a round.
 func NewRound(r sprints.Round) Round {
 	return Round{
-		Head: Hash(r.Head), Draft: Hash(r.Draft), Incoming: Hash(r.Incoming), CutOff: r.CutOff, Notes: r.Notes,
+		Head: Hash(r.Head), Draft: Hash(r.Draft), Incoming: Hash(r.Incoming), CutOff: r.CutOff, Notes: r.Notes, ByUser: r.ByUser,
 
 		Claim:       Optional(r.Claim, newClaim),
 		Checks:      immutable.Map(r.Checks, NewCheckResult),

@@ -77,6 +77,10 @@ type CLI struct {
 	// ReportsCost is false for a CLI that counts only tokens.
 	ReportsCost bool
 
+	// Open returns the arguments that open a call's conversation at a terminal, or nil if
+	// it cannot be found. They work in any directory, since other jobs reuse the call's own.
+	Open func(env call.Env, conversation string) []string
+
 	// StateDirs hold its settings and all that it writes for itself. No job may change them.
 	StateDirs func(call.Env) []string
 	// State says what it needs of those in the sandbox, to work in a worktree.

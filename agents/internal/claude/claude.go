@@ -79,6 +79,7 @@ var CLI = adapter.CLI{
 	Tested:           "2.1.358",
 	New:              func(a config.Agent) adapter.Adapter { return Agent(a) },
 	ReportsCost:      true,
+	Open:             open,
 	StateDirs:        stateDirs,
 	State:            state,
 	SessionVariables: sessionVariables,
@@ -91,6 +92,8 @@ var CLI = adapter.CLI{
 }
 
 const loginFix = "run `claude auth login`, or set a valid ANTHROPIC_API_KEY"
+
+func open(_ call.Env, conversation string) []string { return []string{"--resume", conversation} }
 
 func sessionVariables(call.Env) []string {
 	return []string{

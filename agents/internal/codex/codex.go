@@ -82,6 +82,7 @@ var CLI = adapter.CLI{
 	Package:          "@openai/codex",
 	Tested:           "0.177.3",
 	New:              func(a config.Agent) adapter.Adapter { return Agent(a) },
+	Open:             open,
 	StateDirs:        stateDirs,
 	State:            state,
 	SessionVariables: sessionVariables,
@@ -94,6 +95,11 @@ var CLI = adapter.CLI{
 }
 
 const loginFix = "run `codex login`, or set a valid CODEX_API_KEY"
+
+// open names the directory, or the CLI would offer to go back to the call's.
+func open(_ call.Env, conversation string) []string {
+	return []string{"resume", "--cd", ".", conversation}
+}
 
 func sessionVariables(call.Env) []string {
 	return []string{"CODEX_CI", "CODEX_SESSION_ID", "CODEX_THREAD_ID", "CODEX_TOOL_CALL_ID", "CODEX_SANDBOX_NETWORK_DISABLED"}

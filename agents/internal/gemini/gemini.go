@@ -4,6 +4,7 @@ package gemini
 import (
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -63,6 +64,7 @@ var CLI = adapter.CLI{
 	Package:           "@google/gemini-cli",
 	Tested:            "0.72.0",
 	New:               func(a config.Agent) adapter.Adapter { return Agent(a) },
+	Open:              open,
 	StateDirs:         stateDirs,
 	State:             state,
 	SessionVariables:  sessionVariables,
@@ -78,6 +80,16 @@ var CLI = adapter.CLI{
 const name = "Gemini CLI"
 
 const loginFix = "run `gemini` and sign in, or set a valid GEMINI_API_KEY"
+
+// open names the conversation's file, since --resume looks only among those of the current directory.
+func open(env call.Env, conversation string) []string {
+	pattern := "tmp/*/chats/session-*-" + conversation[:min(len(conversation), shortID)] + ".jsonl"
+	files, _ := fs.Glob(os.DirFS(home(env)), pattern)
+	if len(files) == 0 {
+		return nil
+	}
+	return []string{"--session-file", filepath.Join(home(env), files[0])}
+}
 
 func sessionVariables(call.Env) []string {
 	return []string{"GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NESTED_SESSION", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_CLI_TRUST_WORKSPACE"}

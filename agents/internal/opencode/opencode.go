@@ -55,6 +55,7 @@ var CLI = adapter.CLI{
 	Tested:            "1.19.5",
 	New:               func(a config.Agent) adapter.Adapter { return Agent(a) },
 	ReportsCost:       true,
+	Open:              open,
 	StateDirs:         stateDirs,
 	State:             state,
 	SessionVariables:  sessionVariables,
@@ -69,6 +70,8 @@ var CLI = adapter.CLI{
 }
 
 const loginFix = "run `opencode auth login`, or set a valid key for its provider"
+
+func open(_ call.Env, conversation string) []string { return []string{"--session", conversation} }
 
 func sessionVariables(env call.Env) []string {
 	names := []string{"OPENCODE", "OPENCODE_PID"}

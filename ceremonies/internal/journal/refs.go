@@ -112,6 +112,10 @@ func pins(id sprints.ID, fact sprints.Fact) []gitops.RefUpdate {
 		return setAside("recalled", fact.Story, fact.Work)
 	case sprints.StoryResolved:
 		return setAside("resolved", fact.Story, fact.Work)
+	case sprints.StoryHandedIn:
+		return setAside("handed-in", fact.Story, fact.Commit)
+	case sprints.Answered:
+		return setAside("given-back", fact.Story, fact.Work)
 	case sprints.StoryInherited:
 		return append(keep(fact.Head), keep(fact.Draft)...)
 	case sprints.SentBack:

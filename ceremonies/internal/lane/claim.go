@@ -106,7 +106,7 @@ func (l *Lane) fault(ctx context.Context, story *sprints.Story, answer caller.Re
 		return "DONE was refused: the work was never committed.\n\nIt is back in the worktree. Commit it with `git add` and `git commit`." + notes(story), nil
 	case idle:
 		return "DONE was refused: the story's branch has no commit that changes anything.\n\nCommit the work in the worktree that you are started in, on the branch that is checked out there." + notes(story), nil
-	case malformed != nil:
+	case malformed != nil && !story.Round().ByUser:
 		return fmt.Sprintf("DONE was refused: %s.\n\nRun the checks afresh, and report what they really print.", strings.TrimSuffix(malformed.Error(), ".")), nil
 	}
 	if nested, err := l.nestedCheckouts(ctx, claim, changes); err != nil {

@@ -3,6 +3,8 @@ package lane
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/gitops"
@@ -18,11 +20,7 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 	if !story.Output.IsCode() {
 		return l.investigate(ctx, story)
 	}
-	task := templates.Implement
-	if story.Round().Removal {
-		task = templates.Remove
-	}
-	answer, err := l.Caller.Ask(ctx, caller.Question{Assignee: assignee(roles.Implementer, story), Task: task})
+	answer, err := l.obtainWork(ctx, story)
 	if err != nil {
 		return err
 	}
@@ -44,6 +42,29 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 		facts = append(facts, sprints.SentBack{Story: story.ID, Rejection: refusal})
 	}
 	return l.Journal.Record(ctx, facts...)
+}
+
+// obtainWork returns the report on the round's work: the implementer's, or that of the user who handed it in.
+func (l *Lane) obtainWork(ctx context.Context, story *sprints.Story) (answer caller.Report, _ error) {
+	switch round := story.Round(); {
+	case round.Removal:
+		return l.Caller.Ask(ctx, caller.Question{Assignee: assignee(roles.Implementer, story), Task: templates.Remove})
+	case !round.ByUser:
+		return l.Caller.Ask(ctx, caller.Question{Assignee: assignee(roles.Implementer, story), Task: templates.Implement})
+	default:
+		answer.Verdict, answer.Text = verdicts.Done, round.UserReport
+		return answer, l.requireCommit(ctx, story)
+	}
+}
+
+// requireCommit returns a story to the user if the commit that they handed in stayed in another clone.
+func (l *Lane) requireCommit(ctx context.Context, story *sprints.Story) error {
+	head := story.Round().Head
+	if _, err := l.Repo.Resolve(ctx, string(head)); !errors.Is(err, gitops.ErrNotFound) {
+		return err
+	}
+	reason := fmt.Sprintf("The commit %s is not in this clone, as happens when it holds a secret.", head.Short())
+	return cmp.Or(l.Journal.Record(ctx, sprints.SendBack(story, pipeline.StepClaim, reason)), sprints.ErrStale)
 }
 
 // investigate is the implementer's step in a lane that produces a report instead of a commit.

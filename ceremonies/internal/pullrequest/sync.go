@@ -209,6 +209,11 @@ func pushSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.Rem
 			keep(taken.Work)
 			keep(taken.Head)
 		}
+		given, err := withoutSecrets(ctx, repo, known, state, story.UserWork.Commit)
+		if err != nil {
+			return err
+		}
+		keep(given)
 		if !story.Unfinished() || len(story.Rounds) == 0 {
 			continue
 		}
@@ -252,8 +257,18 @@ func recordRefs(state sprints.State) map[gitops.Ref]gitops.Hash {
 
 // shareable returns a story's head, or "" if that holds a secret or stayed in another clone.
 func shareable(ctx context.Context, repo *gitops.Repository, known *secrets.Set, state sprints.State, story *sprints.Story) (gitops.Hash, error) {
-	head := story.Round().Head
-	if _, err := repo.Resolve(ctx, string(head)); errors.Is(err, gitops.ErrNotFound) || refusedForSecret(story) {
+	if refusedForSecret(story) {
+		return "", nil
+	}
+	return withoutSecrets(ctx, repo, known, state, story.Round().Head)
+}
+
+// withoutSecrets returns a commit, or "" if this clone lacks it or finds a secret in it.
+func withoutSecrets(ctx context.Context, repo *gitops.Repository, known *secrets.Set, state sprints.State, head gitops.Hash) (gitops.Hash, error) {
+	if head == "" {
+		return "", nil
+	}
+	if _, err := repo.Resolve(ctx, string(head)); errors.Is(err, gitops.ErrNotFound) {
 		return "", nil
 	}
 	leaks, err := known.Committed(ctx, repo, state.Tip, head, state.Config.Secrets.Allow)

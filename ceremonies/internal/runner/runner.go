@@ -67,7 +67,7 @@ func (r Runner) Ready(ctx context.Context, users []gitops.Range) error {
 	if err := r.Fleet.Ready(ctx); err != nil {
 		return err
 	}
-	return r.refuseUnpushed(ctx, users)
+	return publication{r.pool.Repo, r.pool.Sprint, r.pool.Config}.refuseUnpushed(ctx, users)
 }
 
 // warmAfter spares the work of warming where the wait is over at once.

@@ -25,17 +25,32 @@ func UserCommits(state sprints.State) []gitops.Range {
 	return ranges
 }
 
+// RefuseUnpushed is Ready's test of the user's commits, for a command that runs no job.
+func RefuseUnpushed(ctx context.Context, repo *gitops.Repository, state sprints.State, users ...gitops.Range) error {
+	if !state.Config.Fleet.On() {
+		return nil
+	}
+	return publication{repo, state.ID, state.Config}.refuseUnpushed(ctx, users)
+}
+
+// publication is what a sprint's fleet puts on its remote.
+type publication struct {
+	repo   *gitops.Repository
+	sprint sprints.ID
+	config config.Config
+}
+
 // refuseUnpushed keeps a fleet from being the first to push any of the user's commits.
-func (r Runner) refuseUnpushed(ctx context.Context, users []gitops.Range) error {
-	fleet := r.pool.Config.Fleet
+func (p publication) refuseUnpushed(ctx context.Context, users []gitops.Range) error {
+	fleet := p.config.Fleet
 	if fleet.PublishUnpushed {
 		return nil
 	}
-	commits, err := r.unpushed(ctx, users)
+	commits, err := p.unpushed(ctx, users)
 	if err != nil || len(commits) == 0 {
 		return err
 	}
-	newest, err := r.pool.Repo.ReadCommit(ctx, commits[0])
+	newest, err := p.repo.ReadCommit(ctx, commits[0])
 	if err != nil {
 		return err
 	}
@@ -49,8 +64,8 @@ func (r Runner) refuseUnpushed(ctx context.Context, users []gitops.Range) error 
 
 // unpushed returns the commits of the first range that has any which are neither
 // on the fleet's remote nor on the project's own, newest first.
-func (r Runner) unpushed(ctx context.Context, ranges []gitops.Range) ([]gitops.Hash, error) {
-	repo, config := r.pool.Repo, r.pool.Config
+func (p publication) unpushed(ctx context.Context, ranges []gitops.Range) ([]gitops.Hash, error) {
+	repo, config := p.repo, p.config
 	remote, err := repo.Remote(ctx, config.Fleet.Remote)
 	if err != nil {
 		return nil, err
@@ -72,7 +87,7 @@ func (r Runner) unpushed(ctx context.Context, ranges []gitops.Range) ([]gitops.H
 		}
 		commits, err := repo.CommitsBeyond(ctx, own.To, others)
 		if err == nil && len(commits) > 0 {
-			commits, err = r.withoutFleetWork(ctx, commits)
+			commits, err = p.withoutFleetWork(ctx, commits)
 		}
 		if err != nil || len(commits) > 0 {
 			return commits, err
@@ -83,14 +98,14 @@ func (r Runner) unpushed(ctx context.Context, ranges []gitops.Range) ([]gitops.H
 
 // withoutFleetWork leaves out what other sprints made on the same remote. A fork
 // and a master plan start from that, and its refs there went with the close.
-func (r Runner) withoutFleetWork(ctx context.Context, commits []gitops.Hash) ([]gitops.Hash, error) {
-	repo := r.pool.Repo
+func (p publication) withoutFleetWork(ctx context.Context, commits []gitops.Hash) ([]gitops.Hash, error) {
+	repo := p.repo
 	ids, err := journal.List(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
 	for _, state := range journal.States(ctx, repo, ids) {
-		if fleet := state.Config.Fleet; state.ID == r.pool.Sprint || !fleet.On() || fleet.Remote != r.pool.Config.Fleet.Remote {
+		if fleet := state.Config.Fleet; state.ID == p.sprint || !fleet.On() || fleet.Remote != p.config.Fleet.Remote {
 			continue
 		}
 		made, err := repo.CommitsBeyond(ctx, state.Tip, []gitops.Hash{state.Base})

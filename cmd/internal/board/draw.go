@@ -129,6 +129,9 @@ func (m *model) waits() []string {
 		if wait.Halts() && len(wait.NextSteps) > 0 && !m.sprint.Driven {
 			lines = append(lines, faint.Render("  └ ")+oneLine(wait.NextSteps[0].Command))
 		}
+		if wait.Cause == sprints.CauseTakenOver {
+			lines = append(lines, faint.Render("  └ ")+oneLine(m.sprint.Commands.HandIn(wait.Story)))
+		}
 	}
 	return lines
 }

@@ -152,6 +152,10 @@ func (a *app) askQuestions(ctx context.Context, repo *gitops.Repository, state s
 		if ctx.Err() != nil || !question.Cause.NeedsAnswer() || !slices.Contains(state.Questions(), question) {
 			continue
 		}
+		// The user needs the terminal for that work, and the summary has its next steps.
+		if question.Cause == sprints.CauseTakenOver {
+			continue
+		}
 		output.Question(a.stderr, state, question)
 		answer, ok := a.askFor(ctx, question)
 		if !ok {

@@ -23,12 +23,13 @@ func laneCommands(a *app) []*cobra.Command {
 func newLane(a *app) *cobra.Command {
 	return parent(&cobra.Command{
 		Use:   "lane",
-		Short: "Add, replan, cancel, recall or resolve a story's lane",
+		Short: "Add, change or end a story's lane, or take it over",
 		Long: `Change a sprint's plan, also while it runs. Each change is recorded with its
 reason, shown to the auditor, and written to plan.md.`,
 		Example: `  scrum lane cancel US-2 --reason "the API has it already"
-  scrum lane recall US-3 --reason "wrong approach"`,
-	}, laneCommands(a)...)
+  scrum lane recall US-3 --reason "wrong approach"
+  scrum lane take US-4`,
+	}, append(laneCommands(a), newLaneTake(a), newLaneHandIn(a))...)
 }
 
 // unitCommands are the same under the names that other planners use, which the help leaves out:

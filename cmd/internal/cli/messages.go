@@ -17,8 +17,10 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/shell"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/messages"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/templates"
@@ -37,8 +39,9 @@ func newSend(a *app) *cobra.Command {
 		Use:   `send [sprint] "<text>"`,
 		Short: "Send a message to a role, or reply to one",
 		Long: `Send a message, which arrives in its recipient's next prompt. One to a running
-story's implementer is acted on before the story lands. A reply to a stop is its
-answer. Inside an agent's call, this writes to that call's outbox.`,
+story's implementer is acted on before the story lands, and needs no --story while
+only one runs. A reply to a stop is its answer. Inside an agent's call, this writes
+to that call's outbox.`,
 		Example: `  scrum send --to implementer --story US-2 "use the streaming writer"
   scrum send --reply-to 3 "semicolons"`,
 		Args: argCount(0, 2, "the message is one argument, so put it in quotes"),
@@ -76,7 +79,7 @@ answer. Inside an agent's call, this writes to that call's outbox.`,
 }
 
 func (a *app) send(ctx context.Context, repo *gitops.Repository, id sprints.ID, draft messages.Draft) error {
-	_, sent, created, err := steer.Send(ctx, repo, id, draft)
+	state, sent, created, err := steer.Send(ctx, repo, id, draft)
 	if err != nil {
 		return err
 	}
@@ -86,7 +89,23 @@ func (a *app) send(ctx context.Context, repo *gitops.Repository, id sprints.ID, 
 		return nil
 	}
 	fmt.Fprintf(a.stdout, "Sent message %d to the %s, about %s.\n", sent.ID, sent.To, scopeOf(sent))
+	if draft.ToAnyImplementer() && sent.Story == "" {
+		printReach(a.stdout, sprints.Implementing(state), view.CommandsFor(ctx, repo, id))
+	}
+	if story := state.Story(sent.Story); story != nil && story.Taken() && sent.To == messages.Party(roles.Implementer) {
+		fmt.Fprintf(a.stdout, "You took %s over, so its implementer reads this only if you give it back.\n", story.ID)
+	}
 	return a.printResumeHint(ctx, repo, id)
+}
+
+// printReach says who reads a message to the implementer where there is not exactly one.
+func printReach(w io.Writer, underWay []backlog.StoryID, c view.Commands) {
+	fmt.Fprintln(w, "Every implementer that starts from now on reads it.")
+	if len(underWay) == 0 {
+		return
+	}
+	fmt.Fprintf(w, "%s are under way, and can land without reading it. To have one act on it first:\n", text.List(underWay))
+	fmt.Fprintf(w, "  %s --to implementer --story %s \"<text>\"\n", c.Line("send"), shell.Quote(string(underWay[0])))
 }
 
 func (a *app) post(outbox steer.Outbox, draft messages.Draft) error {

@@ -218,6 +218,9 @@ func verdictsOf(merge manifest.Merge) string {
 		}
 		verdicts = append(verdicts, fmt.Sprintf("%s %s (%s)", panel, merge.Panel.Verdict, merge.Panel.Share()))
 	}
+	if merge.ByUser {
+		verdicts = append(verdicts, "handed in by the user")
+	}
 	if merge.Accepted {
 		verdicts = append(verdicts, "accepted by the user")
 	}

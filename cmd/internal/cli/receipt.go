@@ -38,6 +38,7 @@ type receipt struct {
 	Spec       *rebindReceipt          `json:"spec,omitempty"`
 	Sent       *sendReceipt            `json:"sent,omitempty"`
 	Messages   []sprints.Message       `json:"messages,omitzero"`
+	Taken      *steer.Taken            `json:"taken,omitempty"`
 	Reconciled *steer.Reconciled       `json:"reconciled,omitempty"`
 
 	// Sprint is the state that the command left, or that made it refuse.

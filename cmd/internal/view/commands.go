@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
@@ -56,6 +57,9 @@ func (c Commands) answer(story backlog.StoryID, choice sprints.Choice) string {
 	return command + " " + choice.Usage()
 }
 
+// HandIn is the command that hands in a story which the user took over.
+func (c Commands) HandIn(story backlog.StoryID) string { return c.onLane("hand-in", story) }
+
 func (c Commands) onLane(subcommand string, story backlog.StoryID) string {
 	return c.Line("lane " + subcommand + " " + shell.Quote(string(story)))
 }
@@ -73,6 +77,8 @@ func (c Commands) NextSteps(state sprints.State, stop sprints.Stop) []NextStep {
 		return append(c.answersTo(stop), NextStep{command, "or plan the whole goal as several sprints"})
 	case stop.Cause == sprints.CauseHookRefused:
 		return []NextStep{{c.answer(stop.Story, sprints.Explain), "the text is the commit's message"}}
+	case stop.Cause == sprints.CauseTakenOver:
+		return append(c.stepsByHand(state, stop.Story), c.choicesOf(stop)...)
 	case stop.Cause == sprints.CauseRecalled:
 		replan := c.onLane("replan", stop.Story) + ` --criterion "<text>" --reason "<text>"`
 		return append([]NextStep{{replan, "change it; it then starts over"}}, c.choicesOf(stop)...)
@@ -119,6 +125,21 @@ func (c Commands) NextSteps(state sprints.State, stop sprints.Stop) []NextStep {
 	return []NextStep{{c.Resume(), "carry on"}}
 }
 
+func (c Commands) stepsByHand(state sprints.State, id backlog.StoryID) []NextStep {
+	story := state.Story(id)
+	if story == nil {
+		return nil
+	}
+	steps := []NextStep{
+		{"git switch " + shell.Quote(story.UserWork.Branch), "work on it there, and commit"},
+		{c.HandIn(id), "have the branch checked, reviewed and landed"},
+	}
+	if rejection := story.Round().Rejection; rejection != nil && strings.Contains(rejection.Reason, "- DECLARE:") {
+		steps = append(steps, NextStep{c.HandIn(id) + " --declare <path>", "the same, and ask to change that test or script"})
+	}
+	return steps
+}
+
 func (c Commands) stepsPastGate(state sprints.State) []NextStep {
 	var steps []NextStep
 	facts, err := sprints.AnswerFacts(state, sprints.Answered{Choice: sprints.Retry})
@@ -148,10 +169,14 @@ var effects = map[sprints.Choice]string{
 
 // Effect says what a kind of answer does to a stop.
 func Effect(stop sprints.Stop, choice sprints.Choice) string {
-	if choice == sprints.Retry && stop.Cause == sprints.CauseRecalled {
+	switch {
+	case choice == sprints.Retry && stop.Cause == sprints.CauseRecalled:
 		return "start it over as it is planned"
+	case choice == sprints.Retry && stop.Cause == sprints.CauseTakenOver:
+		return "give it back to the implementer, with what you committed"
+	default:
+		return effects[choice]
 	}
-	return effects[choice]
 }
 
 func (c Commands) choicesOf(stop sprints.Stop) []NextStep {

@@ -153,7 +153,9 @@ func describeLane(fact sprints.Fact, state sprints.State) (backlog.StoryID, stri
 	case sprints.RefinementAsked:
 		return f.Story, "its criteria go back to the product owner"
 	case sprints.RoundOpened:
-		if story := state.Story(f.Story); !story.Dropped {
+		if story := state.Story(f.Story); story.Round().ByUser {
+			return f.Story, "the user's commit is judged: " + templates.Line(story.Title)
+		} else if !story.Dropped {
 			return f.Story, fmt.Sprintf("attempt %d: %s", story.Attempts()+1, templates.Line(story.Title))
 		}
 		return f.Story, "dropped, so its work is taken off the branch"
@@ -365,7 +367,8 @@ func describeReplan(fact sprints.Fact, state sprints.State) (backlog.StoryID, st
 			return describeChange(state)
 		}
 		return f.Spec.ID, "new lane: " + f.Spec.Title
-	case sprints.StoryReplanned, sprints.StoryCancelled, sprints.StoryRecalled, sprints.StoryResolved, sprints.Rerouted, sprints.SpecRebound:
+	case sprints.StoryReplanned, sprints.StoryCancelled, sprints.StoryRecalled, sprints.StoryResolved, sprints.StoryTaken, sprints.StoryHandedIn,
+		sprints.Rerouted, sprints.SpecRebound:
 		return describeChange(state)
 	case sprints.StoriesReleased:
 		return "", "the user released " + text.List(f.Stories)
