@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/acp"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/report"
@@ -79,6 +80,9 @@ func OpenCommand(agent config.Agent, env call.Env, conversation string) []string
 	cli, known := cliOf(agent)
 	if !known || conversation == "" || strings.HasPrefix(conversation, "-") {
 		return nil
+	}
+	if len(agent.ACP) > 0 {
+		conversation = acp.Session(conversation)
 	}
 	args := cli.Open(env, conversation)
 	if args == nil {

@@ -190,12 +190,12 @@ func (s subject) opensElsewhere(t *testing.T) {
 	}
 	argv = map[config.CLI][]string{
 		config.Claude:   slices.Concat(argv, []string{"--allowedTools=Bash", "--print", prompt}),
-		config.Codex:    slices.Concat([]string{"codex", "exec", "--config=sandbox_mode=danger-full-access"}, argv[2:len(argv)-1], []string{argv[1], argv[len(argv)-1], prompt}),
+		config.Codex:    slices.Concat([]string{"codex", "exec", "--skip-git-repo-check", "--config=sandbox_mode=danger-full-access"}, argv[2:len(argv)-1], []string{argv[1], argv[len(argv)-1], prompt}),
 		config.Gemini:   slices.Concat(argv, []string{"--skip-trust", "--approval-mode=yolo", "--prompt", prompt}),
 		config.OpenCode: slices.Concat([]string{"opencode", "run", "--auto"}, argv[1:], []string{prompt}),
 	}[s.cli]
 	dir := request(t).Dir
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "env", argv...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, req.Env.With("PWD="+dir), time.Second

@@ -164,13 +164,13 @@ func placeWork(ctx context.Context, repo *gitops.Repository, state sprints.State
 	return taken, nil
 }
 
-// commitDraft remakes a scratch commit as the user's own, with a message that is fit to land.
+// commitDraft gives a scratch commit the story's title, with which it lands if the user adds no commit.
 func commitDraft(ctx context.Context, repo *gitops.Repository, draft gitops.Hash, title string) (gitops.Hash, error) {
 	scratch, err := repo.ReadCommit(ctx, draft)
 	if err != nil {
 		return "", err
 	}
-	return repo.CommitTree(ctx, gitops.CommitOptions{Tree: scratch.Tree, Parents: scratch.Parents, Message: templates.Line(title) + "\n"})
+	return repo.CommitTree(ctx, gitops.CommitOptions{Tree: scratch.Tree, Parents: scratch.Parents, Message: templates.Line(title) + "\n", Scratch: true})
 }
 
 // present returns the commit, or "" if this clone lacks it.

@@ -133,7 +133,7 @@ func (p *player) measurements(due []gates.Gate) (measured sprints.GatesMeasured)
 		switch {
 		case p.unlucky(0.02):
 			m.Value, m.Waived = nil, gate.ID == gates.Errors
-		case p.unlucky(0.04), gate.ID == gates.Match && (p.unlucky(0.1) || stubborn && p.chance(0.85)):
+		case p.unlucky(0.04), !p.state.Phase.After(phases.Design) && p.unlucky(0.15), gate.ID == gates.Match && (p.unlucky(0.1) || stubborn && p.chance(0.85)):
 			m.Value = new(oneOf(p, 50.0, 50, 92))
 			m.Gaps = []gates.Gap{{Text: "The flag\nworks.", Kind: oneOf(p, "", backlog.Fix, backlog.Docs), Critical: p.chance(0.2)}}
 		}

@@ -187,6 +187,9 @@ func (id conversationID) String() string {
 	return string(id.session) + costSeparator + strconv.FormatFloat(id.costUSD, 'f', -1, 64)
 }
 
+// Session returns the agent's own id of a reply's Conversation.
+func Session(conversation string) string { return string(parseConversationID(conversation).session) }
+
 func parseConversationID(conversation string) conversationID {
 	session, cost, _ := strings.Cut(conversation, costSeparator)
 	costUSD, _ := strconv.ParseFloat(cost, 64)

@@ -71,7 +71,10 @@ var CLI = adapter.CLI{
 
 const loginFix = "run `opencode auth login`, or set a valid key for its provider"
 
-func open(_ call.Env, conversation string) []string { return []string{"--session", conversation} }
+// open forks the conversation, since the original runs its tools in the directory of the call.
+func open(_ call.Env, conversation string) []string {
+	return []string{"--session", conversation, "--fork"}
+}
 
 func sessionVariables(env call.Env) []string {
 	names := []string{"OPENCODE", "OPENCODE_PID"}

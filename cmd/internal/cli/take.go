@@ -61,7 +61,7 @@ func printTaken(w io.Writer, state sprints.State, taken steer.Taken, c view.Comm
 		fmt.Fprintln(w, "You had that branch already, and it stays as it is.")
 	}
 	if taken.Uncommitted {
-		fmt.Fprintln(w, "Its last commit holds what the agent had not committed: `git commit --amend` changes it.")
+		fmt.Fprintln(w, "Its last commit holds what the agent had not committed: `git reset HEAD~` there uncommits it.")
 	}
 	if awaited := state.Awaited(story); len(awaited) > 0 {
 		fmt.Fprintf(w, "It is judged only after %s. Run `git merge %s` once that work has landed.\n", text.List(awaited), shell.Quote(state.Branch))
