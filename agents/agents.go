@@ -74,7 +74,7 @@ func Resumes(agent config.Agent) bool {
 	return err == nil && len(agent.Command) == 0
 }
 
-// OpenCommand returns the command with which a person carries on a call's conversation in
+// OpenCommand returns the command with which a person opens a call's conversation in
 // a directory of their own. It is nil for an agent that is not one of the supported CLIs.
 func OpenCommand(agent config.Agent, env call.Env, conversation string) []string {
 	cli, known := cliOf(agent)

@@ -192,7 +192,7 @@ func (s subject) opensElsewhere(t *testing.T) {
 		config.Claude:   slices.Concat(argv, []string{"--allowedTools=Bash", "--print", prompt}),
 		config.Codex:    slices.Concat([]string{"codex", "exec", "--skip-git-repo-check", "--config=sandbox_mode=danger-full-access"}, argv[2:len(argv)-1], []string{argv[1], argv[len(argv)-1], prompt}),
 		config.Gemini:   slices.Concat(argv, []string{"--skip-trust", "--approval-mode=yolo", "--prompt", prompt}),
-		config.OpenCode: slices.Concat([]string{"opencode", "run", "--auto"}, argv[1:], []string{prompt}),
+		config.OpenCode: argv,
 	}[s.cli]
 	dir := request(t).Dir
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
@@ -202,8 +202,14 @@ func (s subject) opensElsewhere(t *testing.T) {
 
 	out, err := cmd.CombinedOutput()
 
-	if _, missing := os.Stat(filepath.Join(dir, "carried-on")); err != nil || missing != nil {
-		t.Errorf("%q did not carry on in its own directory: %v, %v\n%s", argv, err, missing, out)
+	_, missing := os.Stat(filepath.Join(dir, "carried-on"))
+	switch {
+	case err != nil:
+		t.Errorf("%q: %v\n%s", argv, err, out)
+	case s.cli == config.OpenCode && !strings.Contains(string(out), req.Prompt):
+		t.Errorf("%q did not print the conversation:\n%s", argv, out)
+	case s.cli != config.OpenCode && missing != nil:
+		t.Errorf("%q did not carry on in its own directory:\n%s", argv, out)
 	}
 }
 

@@ -10,13 +10,14 @@ import (
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // Play fails where the driver would spin, be refused, or offer an answer that does not work.
 func TestSprintIsNeverStuck(t *testing.T) {
 	t.Parallel()
 	seen := map[string]bool{}
-	sprinttest.ForAllSprints(t, 200, sprinttest.Unbounded, func(_ *testing.T, s sprinttest.Sprint) {
+	sprinttest.ForAllSprints(t, 200, sprinttest.Unbounded, func(t *testing.T, s sprinttest.Sprint) {
 		for i, event := range s.Events {
 			seen[event.Type()] = true
 			reach := func(name string, holds bool) { seen[name] = seen[name] || holds }
@@ -33,6 +34,12 @@ func TestSprintIsNeverStuck(t *testing.T) {
 				seen[string(fact.Stop.Cause)] = true
 			case sprints.SentBack:
 				seen["back at "+string(fact.Step)] = true
+			case sprints.Landed:
+				reach("the landing of a hand-in", s.States[i].Story(fact.Story).Round().ByUser)
+			case sprints.CallStarted:
+				if story := s.States[i].Story(fact.Story); fact.Role == roles.Implementer && story.Taken() {
+					t.Errorf("an implementer is called for %s, which the user has taken over", story.ID)
+				}
 			}
 		}
 	})
@@ -43,6 +50,7 @@ func TestSprintIsNeverStuck(t *testing.T) {
 		"quality-gate-fail", "no-verdict", "could-not-rule", "agent-failed", "back at claim", "back at checks", "back at proof",
 		"back at verifier", "back at critic", "back at panel", "back at land", "back at audit", "back at revert",
 		"back at pull-request", "back at steer", "a story's pull request", "an offer after the close", "a withdrawal", "the close of a fix", "a close on remote checks",
+		"taken-over", "the landing of a hand-in",
 	}
 	for name := range sprints.Facts {
 		// A master plan is no sprint, and has tests of its own.

@@ -71,10 +71,9 @@ var CLI = adapter.CLI{
 
 const loginFix = "run `opencode auth login`, or set a valid key for its provider"
 
-// open forks the conversation, since the original runs its tools in the directory of the call.
-func open(_ call.Env, conversation string) []string {
-	return []string{"--session", conversation, "--fork"}
-}
+// open only prints the conversation. One that is continued, even as a fork, runs its
+// tools in the call's directory, wherever the CLI is started.
+func open(_ call.Env, conversation string) []string { return []string{"export", conversation} }
 
 func sessionVariables(env call.Env) []string {
 	names := []string{"OPENCODE", "OPENCODE_PID"}

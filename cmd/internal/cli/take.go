@@ -71,7 +71,7 @@ func printTaken(w io.Writer, state sprints.State, taken steer.Taken, c view.Comm
 	if len(taken.Conversation) > 0 {
 		command := strings.Join(immutable.Map(taken.Conversation, shell.Quote), " ")
 		fmt.Fprintf(w, "\nTo open the implementer's conversation, run this in your checkout of the branch:\n  %s\n", view.Visible(command))
-		fmt.Fprintln(w, "Its earlier paths are those of the sprint's worktree, so tell the agent where you are.")
+		fmt.Fprintln(w, "The paths in it are those of the sprint's worktree, which other jobs reuse: keep the agent out of it.")
 	}
 }
 
