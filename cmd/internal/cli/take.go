@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -69,10 +70,22 @@ func printTaken(w io.Writer, state sprints.State, taken steer.Taken, c view.Comm
 	fmt.Fprintln(w, "\nNext steps:")
 	output.NextSteps(w, c.NextSteps(state, sprints.Stop{Cause: sprints.CauseTakenOver, Story: story.ID}))
 	if len(taken.Conversation) > 0 {
-		command := strings.Join(immutable.Map(taken.Conversation, shell.Quote), " ")
-		fmt.Fprintf(w, "\nTo open the implementer's conversation, run this in your checkout of the branch:\n  %s\n", view.Visible(command))
+		fmt.Fprintf(w, "\nTo open the implementer's conversation, run this in your checkout of the branch:\n  %s\n", view.Visible(commandLine(taken.Conversation)))
 		fmt.Fprintln(w, "The paths in it are those of the sprint's worktree, which other jobs reuse: keep the agent out of it.")
 	}
+}
+
+var longFlag = regexp.MustCompile(`^--[a-z-]+$`)
+
+// commandLine writes a command for a shell, with its flags as a person types them.
+func commandLine(argv []string) string {
+	words := immutable.Map(argv, func(word string) string {
+		if longFlag.MatchString(word) {
+			return word
+		}
+		return shell.Quote(word)
+	})
+	return strings.Join(words, " ")
 }
 
 func newLaneHandIn(a *app) *cobra.Command {
