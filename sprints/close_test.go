@@ -119,6 +119,9 @@ func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 		w.audit, w.retro = &f.Audit, false
 	case sprints.RetroWritten:
 		w.retro = true
+	case sprints.Sealed:
+		// Each close commit gets a tag of its own.
+		w.tag = ""
 	case sprints.Closed:
 		return errors.Join(w.deliver(f.Tag), w.close(before))
 	}
