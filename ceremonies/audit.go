@@ -21,6 +21,7 @@ func (d *driver) audit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	audit.Artifacts = d.Journal.State().Calls.Thread(calls.Assignee{Role: roles.Auditor}).Artifacts()
 	if len(audit.Creep) > 0 && (audit.Line != verdicts.Inconclusive || len(sprints.AtFault(state, audit)) > 0) {
 		answer, err := d.Caller.Ask(ctx, caller.Question{Assignee: calls.Assignee{Role: roles.ProductOwner}, Task: templates.SignOff, Creep: audit.Creep})
 		if err != nil {

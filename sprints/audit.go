@@ -8,6 +8,7 @@ import (
 
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/artifacts"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
@@ -30,6 +31,8 @@ type Audit struct {
 	// SignOff is the product owner's ruling on the scope creep.
 	SignOff *SignOff `json:"sign_off,omitempty"`
 	Report  string   `json:"report"`
+	// Artifacts are the files that the auditor left as evidence.
+	Artifacts artifacts.Sets `json:"artifacts,omitempty"`
 }
 
 // SignOff approves or rejects work that no story asked for.

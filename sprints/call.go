@@ -69,6 +69,9 @@ func (f CallFinished) apply(s *State, at time.Time) error {
 		if call.Role == roles.Implementer && story.Released() && story.Round().Claim == nil {
 			story.last().takeWork(f.Result)
 		}
+		if story.Released() && !story.Round().Finished() {
+			story.last().takeArtifacts(call)
+		}
 	}
 	if f.Result.Outcome == calls.Replied {
 		s.Messages.deliver(call)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/artifacts"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
@@ -38,6 +39,8 @@ type Round struct {
 	Claim       *pipeline.Claim
 	Declaration *pipeline.Declaration
 	pipeline.Results
+	// Artifacts are the files that the round's calls left as evidence.
+	Artifacts artifacts.Sets
 
 	// Landing is the commit that put the round's work on the sprint branch.
 	Landing Hash
@@ -86,6 +89,13 @@ func (r *Round) takeWork(result calls.Result) {
 	r.Notes = immutable.Append(r.Notes, result.Notes...)
 	for _, refused := range result.Refused {
 		r.Notes = immutable.Append(r.Notes, "The agent's CLI refused this tool call: "+refused)
+	}
+}
+
+// takeArtifacts ignores a reviewer that was still judging an earlier round's commit.
+func (r *Round) takeArtifacts(call calls.Call) {
+	if call.Role.Profile().Review == "" || r.Claim != nil && r.Claim.Commit == call.Commit {
+		r.Artifacts = r.Artifacts.With(call.Result.Artifacts)
 	}
 }
 

@@ -62,6 +62,12 @@ type Request struct {
 // is our record of the call.
 func Output(dir string) string { return filepath.Join(dir, "out") }
 
+// ArtifactsVariable names the directory for the files that an agent leaves as evidence.
+const ArtifactsVariable = "SCRUM_ARTIFACTS"
+
+// Artifacts is that directory, for a call's.
+func Artifacts(dir string) string { return filepath.Join(Output(dir), "artifacts") }
+
 // Env is an environment. If a name has two entries, the later one wins.
 type Env []string
 

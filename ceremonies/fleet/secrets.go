@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
@@ -74,6 +75,9 @@ func (f leakFilter) withhold(ctx context.Context, start gitops.Hash, p *parcel) 
 	result := p.Call
 	found := map[gitops.Hash][]secrets.Leak{}
 	for _, name := range slices.Sorted(maps.Keys(p.Kept)) {
+		if name == pool.ArtifactsName {
+			continue // The pool redacted them as it saved them.
+		}
 		commit := p.Kept[name]
 		leaks, err := f.leaks(ctx, start, commit)
 		if err != nil {

@@ -57,6 +57,11 @@ func (w *worker) sendCall(ctx context.Context, a *attempt, result calls.Result, 
 		commit, err = w.send(ctx, a, p)
 		return err
 	})
+	if err != nil && refused(err) && p.Kept[pool.ArtifactsName] != "" {
+		// A call does not fail for its artifacts.
+		p.dropArtifacts("the remote refused the push from the worker " + w.Name)
+		commit, err = w.send(ctx, a, p)
+	}
 	if err == nil || !refused(err) {
 		return commit, err
 	}

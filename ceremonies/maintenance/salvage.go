@@ -10,6 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/jobmark"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -41,6 +42,8 @@ func Saved(ctx context.Context, repo *gitops.Repository, id sprints.ID) ([]Saved
 	if err != nil {
 		return nil, err
 	}
+	// Artifacts are evidence, and no work to bring back.
+	maps.DeleteFunc(refs, func(ref gitops.Ref, _ gitops.Hash) bool { return strings.HasSuffix(string(ref), pool.ArtifactsName) })
 
 	var saved []SavedWork
 	contained := map[gitops.Hash]bool{}

@@ -8,6 +8,7 @@ package calls
 import (
 	"time"
 
+	"github.com/scrum-cli/scrum/sprints/artifacts"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/messages"
@@ -171,6 +172,8 @@ type Result struct {
 	Worktree string   `json:"worktree,omitempty"`
 	// Outbox holds what the agent sent with `scrum send`.
 	Outbox []messages.Draft `json:"outbox,omitempty"`
+	// Artifacts are the files that it left as evidence, or nil.
+	Artifacts *artifacts.Set `json:"artifacts,omitempty"`
 	// Log is the path of the transcript.
 	Log string `json:"log,omitempty"`
 }

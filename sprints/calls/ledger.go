@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/artifacts"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/roles"
@@ -234,4 +235,12 @@ func later(a, b time.Time) time.Time {
 		return a
 	}
 	return b
+}
+
+// Artifacts returns what the thread's calls left as evidence.
+func (t Thread) Artifacts() (sets artifacts.Sets) {
+	for _, call := range t {
+		sets = sets.With(call.Result.Artifacts)
+	}
+	return sets
 }

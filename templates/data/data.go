@@ -5,6 +5,7 @@
 //
 //	prompts/nudge.md         a Nudge
 //	prompts/parts/proof.md   a Round
+//	documents/artifacts.md   an Artifacts
 //	documents/figures.md     a Report
 //	documents/trends.md      a Series
 //	documents/findings.md    a Report or a Series
@@ -103,6 +104,8 @@ type Prompt struct {
 
 	// Change is what is to be judged: a story's work, or the whole sprint's.
 	Change Diff
+	// Visible is set for a verifier if the change touches pages, components, styles or images.
+	Visible bool
 	// Guarded are the changes to tests and check scripts that existed before.
 	Guarded []Diff
 	// Earlier is the last review of this story by this role, and Since what has changed after it.

@@ -328,6 +328,9 @@ func (a Audit) Ruling(criterion string) Ruling {
 	return newRuling(a.source.Ruling(backlog.CriterionID(criterion)))
 }
 
+// Artifacts returns the files that the auditor left as evidence.
+func (a Audit) Artifacts() Artifacts { return newArtifacts(a.source.Artifacts) }
+
 // Faults lists what the audit holds against a story.
 func (a Audit) Faults(story *Story) []string { return a.source.Faults(story.source) }
 

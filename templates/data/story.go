@@ -131,6 +131,8 @@ type Round struct {
 	Accepted bool
 	// Outcome sums up the checks and reviews: "PASS", "ESCALATE" or "FAIL".
 	Outcome string
+	// Artifacts are the files that its agents left as evidence.
+	Artifacts Artifacts
 
 	// Landing is the merge that put the work on the sprint branch.
 	Landing Hash
@@ -156,6 +158,7 @@ func NewRound(r sprints.Round) Round {
 		Panel:       Optional(r.Panel, newTally),
 		Accepted:    r.Accepted,
 		Outcome:     string(r.Outcome()),
+		Artifacts:   newArtifacts(r.Artifacts),
 
 		Landing: Hash(r.Landing), Filed: r.Filed, Resolution: r.Resolution, Setback: Optional(r.Rejection, newSetback),
 	}

@@ -45,6 +45,7 @@ func (a Agent) argv(req call.Request) []string {
 		"--config=projects={" + trust(req.Dir, "untrusted") + "}",
 	}
 	argv = adapter.AppendFlag(argv, "--add-dir", gitDir(req.Dir))
+	argv = adapter.AppendFlag(argv, "--add-dir", req.Env.Get(call.ArtifactsVariable))
 	argv = adapter.AppendFlag(argv, "--model", a.Model)
 	if a.Effort != "" {
 		argv = append(argv, "--config=model_reasoning_effort="+strconv.Quote(a.Effort))

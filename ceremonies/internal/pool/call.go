@@ -148,6 +148,7 @@ func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (
 	}
 	request := open.Request
 	request.Env = slices.Concat(l.env, relayEnv(request.CallDir))
+	request.Env = request.Env.With(call.ArtifactsVariable + "=" + call.Artifacts(request.CallDir))
 	request.Prompt = c.Prompt
 	request.Secrets = r.secrets.Load()
 	request.Written = []string{outboxPath(request.CallDir)}

@@ -164,6 +164,7 @@ func (r *Runner) close(ctx context.Context, w *gitops.Worktree, open openCall, r
 	if err != nil {
 		return calls.Result{}, err
 	}
+	discardArtifacts(r.callDir(open.ID))
 	return closed.Result, os.RemoveAll(r.path(open.ID, openFile))
 }
 

@@ -85,10 +85,10 @@ func (c *confinedCLI) release() {
 	*c = confinedCLI{}
 }
 
-// confineAgent also opens the call's output directory, and gives the agent's CLI a view of its state.
+// confineAgent also opens the call's output directory, with the one for artifacts in it, and gives the agent's CLI a view of its state.
 func (r *Runner) confineAgent(l *lease, agent config.Agent, dir string) ([]string, error) {
 	l.cli.agent = agent
-	if err := os.MkdirAll(call.Output(dir), 0o755); err != nil {
+	if err := os.MkdirAll(call.Artifacts(dir), 0o755); err != nil {
 		return nil, err
 	}
 	return r.confine(l, call.Output(dir))

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/jobmark"
 	"github.com/scrum-cli/scrum/ceremonies/job"
@@ -64,7 +65,7 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o prepareOptions) (ready
 	if err := l.ShareRefs(ctx, r.shared(o)); err != nil {
 		return ready, err
 	}
-	l.env = l.Environ(append(credentials.Variables(), OutboxVariable)...)
+	l.env = l.Environ(append(credentials.Variables(), OutboxVariable, call.ArtifactsVariable)...)
 	l.env = append(slices.DeleteFunc(l.env, isPortVariable), portVariable+strconv.Itoa(l.ports.first))
 	l.env = append(l.env, jobmark.Local(r.Repo))
 	if r.Worker != nil {

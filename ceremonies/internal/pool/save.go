@@ -37,6 +37,10 @@ func (r *Runner) save(ctx context.Context, w *gitops.Worktree, open openCall, re
 	if s.Result.Outbox, unreadable = ReadOutbox(outboxPath(r.callDir(open.ID))); unreadable != nil {
 		s.note("Not all of the outbox could be read (%v): write to it with `scrum send` alone.", unreadable)
 	}
+	var err error
+	if s.Result.Artifacts, err = r.saveArtifacts(ctx, open); err != nil {
+		return calls.Result{}, fmt.Errorf("save the artifacts: %w", err)
+	}
 	if open.Branch == "" {
 		return s.Result, nil
 	}

@@ -230,6 +230,11 @@ func pushSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.Rem
 		}
 		keep(work)
 	}
+	artifacts, err := artifactRefs(ctx, repo, state)
+	if err != nil {
+		return err
+	}
+	maps.Copy(refs, artifacts)
 	return pushJournal(ctx, remote, state.ID, head, refs)
 }
 

@@ -85,6 +85,7 @@ func (b *batch) evidence(story *sprints.Story) {
 	dir := EvidenceDir(story.ID)
 	round := story.Round()
 	b.render(templates.EvidenceOf(story), story, dir, "summary.md")
+	b.artifacts(round.Artifacts, dir)
 	b.add(round.Claim.Report+"\n", dir, string(roles.Implementer)+".md")
 	for _, review := range round.Reports() {
 		b.add(review.Report+"\n", dir, string(review.Role)+".md")
@@ -113,6 +114,7 @@ func (b *batch) all() {
 	b.render(templates.ReviewDocument, nil, "review.md")
 	if len(b.state.Audits) > 0 {
 		b.render(templates.AuditDocument, nil, "audit.md")
+		b.artifacts(b.state.Audit().Artifacts, ".")
 	}
 	b.gates()
 	if b.state.Retro != nil {
@@ -158,6 +160,7 @@ func (r *Renderer) Review(_ context.Context, state sprints.State) ([]gitops.Edit
 func (r *Renderer) Audit(_ context.Context, state sprints.State) ([]gitops.Edit, error) {
 	b := r.newBatch(state)
 	b.render(templates.AuditDocument, nil, "audit.md")
+	b.artifacts(state.Audit().Artifacts, ".")
 	return b.edits, b.err
 }
 

@@ -112,6 +112,11 @@ func (r *Renderer) addStoryChange(ctx context.Context, prompt *data.Prompt, stor
 		return nil
 	}
 	prompt.Requests = Requests(story)
+	if role.Plays(roles.Verifier) {
+		if prompt.Visible, err = r.changesVisible(ctx, *claim, prompt.Sprint.Config.Tests); err != nil {
+			return err
+		}
+	}
 	limit := maxPatch
 	if task == templates.Verify {
 		limit = maxVerifierPatch
