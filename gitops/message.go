@@ -34,6 +34,11 @@ func (w *Worktree) ReadMessage() (string, error) {
 	return string(message), err
 }
 
+// CommitTemplate returns the path in commit.template, or "". A relative one starts at the top of the checkout.
+func (r *Repository) CommitTemplate(ctx context.Context) (string, error) {
+	return r.git("config", "--type=path", "--default=", "--get", "commit.template").text(ctx)
+}
+
 // SignsOff reports whether format.signOff is set.
 func (r *Repository) SignsOff(ctx context.Context) (bool, error) {
 	return r.configBool(ctx, "format.signOff")

@@ -77,6 +77,8 @@ type Prompt struct {
 
 	// Conventions are the repository's own instructions for agents.
 	Conventions []File
+	// Commits is set for an implementer who commits.
+	Commits CommitStyle
 	// Rules is the text of the role's rules. A lean panel has those of every voter too.
 	Rules string
 	// Lessons are what earlier sprints have to tell the role.

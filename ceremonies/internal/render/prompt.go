@@ -10,6 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/render/commitstyle"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/glob"
 	"github.com/scrum-cli/scrum/internal/text"
@@ -44,8 +45,12 @@ func (r *Renderer) Prompt(ctx context.Context, state sprints.State, assignee cal
 	switch task {
 	case templates.Verify, templates.Critique, templates.Vote, templates.VoteLean, templates.Declare:
 		err = r.addStoryChange(ctx, &prompt, story, assignee.Role, task)
-	case templates.Implement:
-		err = r.addRecalledWork(ctx, &prompt, story, state.Tip)
+	case templates.Implement, templates.Remove:
+		prompt.Commits, err = commitstyle.Find(ctx, r.Repo, state.InstructionBase())
+		prompt.Commits.Squashed = state.Squashes() && story.Round().Incoming == ""
+		if err == nil && task == templates.Implement {
+			err = r.addRecalledWork(ctx, &prompt, story, state.Tip)
+		}
 	case templates.Audit:
 		err = r.addSprintChange(ctx, &prompt, state)
 	}
