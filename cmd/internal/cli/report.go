@@ -19,6 +19,7 @@ import (
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/artifacts"
 	"github.com/scrum-cli/scrum/sprints/overview"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/stats"
@@ -55,7 +56,7 @@ It costs nothing, and works on a running sprint, and on a closed one in a plain 
 
 // writePage writes a sprint's report as a page, to a file or for "-" to stdout.
 func (a *app) writePage(ctx context.Context, repo *gitops.Repository, past reports.Past, file string) error {
-	page := web.Page{Report: past.Report}
+	page := web.Page{Report: past.Report, Artifacts: pageArtifacts(ctx, repo)}
 	if past.Journal.ID != "" {
 		sprint := overview.Of(past.Journal, past.Status == sprints.StatusRunning, time.Now())
 		page.Sprint = new(view.Show(sprint, view.CommandsFor(ctx, repo, sprint.ID)))
@@ -73,6 +74,10 @@ func (a *app) writePage(ctx context.Context, repo *gitops.Repository, past repor
 	}
 	fmt.Fprintf(a.stderr, "The report of %s is in %s.\n", past.Sprint, file)
 	return nil
+}
+
+func pageArtifacts(ctx context.Context, repo *gitops.Repository) *web.Artifacts {
+	return &web.Artifacts{Read: func(artifact artifacts.Artifact) ([]byte, error) { return inspect.Artifact(ctx, repo, artifact) }}
 }
 
 func newCompileReport(a *app) *cobra.Command {

@@ -129,7 +129,7 @@ func (a *app) serve(ctx context.Context, repo *gitops.Repository, id sprints.ID,
 		return err
 	}
 	fmt.Fprintf(a.stderr, "That page shows %s live. Ctrl-C ends it, and leaves the sprint alone.\n", id)
-	pages := &livePages{repo: repo, source: source}
+	pages := &livePages{repo: repo, source: source, last: web.Page{Artifacts: pageArtifacts(ctx, repo)}}
 	return web.Serve(ctx, listener, func() (web.Page, error) { return pages.look(ctx) })
 }
 

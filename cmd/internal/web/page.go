@@ -15,6 +15,7 @@ import (
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/artifacts"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
@@ -34,6 +35,8 @@ type Page struct {
 	Report stats.Report
 	// Sprint is nil in a clone that has only the sprint's manifest.
 	Sprint *view.Sprint
+	// Artifacts is needed if the sprint has any.
+	Artifacts *Artifacts
 }
 
 // content is what the templates read.
@@ -43,13 +46,14 @@ type content struct {
 	Style  template.CSS
 	Script template.JS
 
-	DisplayStatus string
-	Status        view.Status
-	Worked        time.Duration
-	Timeline      timeline
-	Graph         graph
-	Stories       []story
-	Roles         []roleCost
+	DisplayStatus  string
+	Status         view.Status
+	Worked         time.Duration
+	Timeline       timeline
+	Graph          graph
+	Stories        []story
+	Roles          []roleCost
+	AuditArtifacts gallery
 }
 
 var parsed = sync.OnceValue(func() *template.Template {
@@ -62,13 +66,16 @@ var parsed = sync.OnceValue(func() *template.Template {
 		"split":  splitCode,
 		"tone":   tone,
 		"anchor": anchor,
+		"size":   artifacts.FormatSize,
 	}).ParseFS(layout, "page/*.html"))
 })
 
 // HTML is the page as a file. It has no script, and loads nothing.
-func (p Page) HTML() ([]byte, error) { return p.render(false) }
+func (p Page) HTML() ([]byte, error) { return p.render("") }
 
-func (p Page) render(live bool) ([]byte, error) {
+// render draws the live page of the server with that token, or with none the file.
+func (p Page) render(token string) ([]byte, error) {
+	live := token != ""
 	c := content{
 		Page: p, Policy: policy(live), Style: template.CSS(style), Roles: roleCosts(p.Report.Roles),
 		DisplayStatus: string(p.Report.Status), Status: view.Landed, Worked: time.Duration(p.Report.Working()),
@@ -81,7 +88,9 @@ func (p Page) render(live bool) ([]byte, error) {
 		c.Worked = s.Worked
 		c.Timeline = newTimeline(*s)
 		c.Graph = newGraph(s.Lanes, p.Report.CriticalPath.Stories)
-		c.Stories = newStories(*s)
+		shown := &galleries{source: p.Artifacts, token: token}
+		c.Stories = newStories(*s, shown)
+		c.AuditArtifacts = shown.of(s.State.Audit().Artifacts)
 	}
 	var page bytes.Buffer
 	if err := parsed().Execute(&page, c); err != nil {
@@ -96,14 +105,14 @@ func (p Page) render(live bool) ([]byte, error) {
 	}, page.Bytes()), nil
 }
 
-// policy backs up the templates' escaping: nothing loads, and no script runs but the page's own.
+// policy backs up the templates' escaping: nothing loads from elsewhere, and no script runs but the page's own.
 func policy(live bool) string {
-	const static = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
+	const static = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; img-src data:"
 	if !live {
 		return static
 	}
 	sum := sha256.Sum256([]byte(liveScript))
-	return static + "; connect-src 'self'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+	return static + " 'self'; connect-src 'self'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
 // percent is rounded to hundredths, and stays between 0 and 100.

@@ -105,6 +105,7 @@ type story struct {
 	// Checklist is its Definition of Done, less the criteria.
 	Checklist  []stats.DoneItem
 	Rejections []rejection
+	Artifacts  gallery
 	// Remarkable means that something in it is not a plain pass.
 	Remarkable bool
 }
@@ -120,12 +121,12 @@ type rejection struct {
 	Round int
 }
 
-func newStories(s view.Sprint) []story {
+func newStories(s view.Sprint, shown *galleries) []story {
 	// An audit of an earlier product says nothing of a story that has changed since.
 	audit := s.State.Audit()
 	var stories []story
 	for _, lane := range s.Lanes {
-		one := story{Lane: lane}
+		one := story{Lane: lane, Artifacts: shown.of(lane.Source.Round().Artifacts)}
 		var verified []verdicts.Ruling
 		if review := lane.Source.Round().Review(roles.Verifier); review != nil {
 			verified = review.Rulings

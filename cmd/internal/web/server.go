@@ -49,7 +49,7 @@ func handler(token string, look func() (Page, error)) http.Handler {
 		var html []byte
 		page, err := look()
 		if err == nil {
-			html, err = page.render(true)
+			html, err = page.render(token)
 		}
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
@@ -60,6 +60,14 @@ func handler(token string, look func() (Page, error)) http.Handler {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("Referrer-Policy", "no-referrer")
 		_, _ = w.Write(html)
+	})
+	routes.HandleFunc("GET /artifacts/", func(w http.ResponseWriter, r *http.Request) {
+		page, err := look()
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		serveArtifact(w, r, page)
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// A site whose name is made to resolve to loopback could otherwise read the page.
