@@ -55,6 +55,7 @@ var subjects = []subject{
 func TestRealContract(t *testing.T) {
 	clauses := map[string]func(subject, *testing.T){
 		"commits":        subject.commits,
+		"artifacts":      subject.leavesArtifacts,
 		"resumes":        subject.resumes,
 		"opens":          subject.opensElsewhere,
 		"takes-settings": subject.takesSettings,
@@ -151,6 +152,19 @@ func (s subject) commits(t *testing.T) {
 	}
 	wantTranscript(t, req.CallDir, transcript.Entry{Kind: transcript.ToolCall, Text: commit},
 		transcript.Entry{Kind: transcript.ToolResult, Text: "committed"}, transcript.Entry{Kind: transcript.Message, Text: "RESULT_verifier=PASS"})
+}
+
+func (s subject) leavesArtifacts(t *testing.T) {
+	req := realRequest(t, s.cli, agenttest.Steps(agenttest.Shell(`echo seen > "$SCRUM_ARTIFACTS/page.txt"`), agenttest.Say("Done.")))
+	dir := call.Artifacts(req.CallDir)
+	gittest.Write(t, dir, gittest.Files{"page.txt": ""})
+	req.Env = req.Env.With(call.ArtifactsVariable + "=" + dir)
+
+	reply := run(t.Context(), t, s.agent, req)
+
+	if got, err := os.ReadFile(filepath.Join(dir, "page.txt")); string(got) != "seen\n" {
+		t.Errorf("the file holds %q (%v), after the reply %+v", got, err, reply)
+	}
 }
 
 func (s subject) resumes(t *testing.T) {

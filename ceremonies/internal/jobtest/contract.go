@@ -30,6 +30,8 @@ func Contract(t *testing.T, newProject Maker) {
 		"ReviewersWorkIsThrownAway":            reviewersWorkIsThrownAway,
 		"ReviewerGetsTheBasesInstructions":     reviewerGetsTheBasesInstructions,
 		"CLIGetsItsRulesAndNoLimitOnAPlan":     cliGetsItsRulesAndNoLimitOnAPlan,
+		"ArtifactsAreKept":                     artifactsAreKept,
+		"ArtifactsHaveLimits":                  artifactsHaveLimits,
 		"FailedAgentIsAResult":                 failedAgentIsAResult,
 		"InterruptedCallKeepsItsWork":          interruptedCallKeepsItsWork,
 		"CollectRepeatsAResult":                collectRepeatsAResult,

@@ -125,6 +125,19 @@ func TestCollectAfterACrash(t *testing.T) {
 	}
 }
 
+func TestCollectKeepsArtifacts(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, config.Config{})
+	c := p.Reviewer(`echo seen > "$SCRUM_ARTIFACTS/page.txt"; ` + killDriver + "await never")
+	p.crash(errand{Call: c}, nil)
+
+	result, err := p.Runner.Collect(t.Context(), c.ID)
+	must(t, err)
+	same(t, "outcome", result.Outcome, calls.Interrupted)
+	same(t, "pinned", p.Pinned(c, "artifacts"), result.Artifacts.Commit)
+	same(t, "content", p.Git("show", string(result.Artifacts.Commit)+":page.txt"), "seen")
+}
+
 func TestCrashBeforeTheAgentStarts(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{Workspace: config.Workspace{Setup: `if mkdir "$S/once"; then ` + killDriver + "await never; fi"}})
