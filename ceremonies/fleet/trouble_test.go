@@ -213,6 +213,17 @@ func TestWorkThatTheRemoteRefusesFailsTheCall(t *testing.T) {
 	Contains(t, "what the agent is told", strings.Join(result.Notes, " "), "exceeds maximum allowed size")
 }
 
+func TestArtifactsThatTheRemoteRefusesAreLeftOut(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, config.Config{})
+	p.startWorker("w1")
+	p.remote("config", "receive.maxInputSize", "100000")
+	result := p.Call(p.Implementer(CommitOne + `head -c 300000 /dev/urandom > "$SCRUM_ARTIFACTS/large.png"; echo done`))
+	Same(t, "the work", p.Changed(result.Commit), "A one.txt")
+	Same(t, "the files kept", len(result.Artifacts.Files), 0)
+	Same(t, "left out", result.Artifacts.Omitted, []string{"large.png: the remote refused the push from the worker w1"})
+}
+
 func TestResultOutlastsTheRemote(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{Fleet: config.Fleet{Wait: 1}})

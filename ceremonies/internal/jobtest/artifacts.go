@@ -13,7 +13,7 @@ func artifactsAreKept(t *testing.T, newProject Maker) {
 		printf 'PNG\0\377' > 'mobile/sign in.png'
 		token=ghp_$(printf '%036d' 7)
 		echo "token $token" > log.txt; printf '\0%s' "$token" > core
-		ln -s "$work/a.txt" link.txt; ln -s "$work" tree; mkfifo pipe; echo done`)
+		ln -s "$work/a.txt" link.txt; ln -s "$work" tree; command -p mkfifo pipe; echo done`)
 	result := p.Call(c)
 	Same(t, "artifacts", result.Artifacts, &artifacts.Set{
 		Role: c.Role, Commit: p.Pinned(c, "artifacts"),
