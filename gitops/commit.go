@@ -150,6 +150,15 @@ func (r *Repository) CheckIdentity(ctx context.Context) error {
 	return nil
 }
 
+// CheckSigning returns an error that names the fix if git is set to sign commits and cannot.
+func (r *Repository) CheckSigning(ctx context.Context, commit Hash) error {
+	if sign, err := r.configBool(ctx, "commit.gpgSign"); err != nil || !sign {
+		return err
+	}
+	_, err := r.CommitTree(ctx, CommitOptions{Tree: commit + "^{tree}", Message: "A test of signing\n"})
+	return err
+}
+
 // TransferCommit makes a commit that holds just the files and has the commits as its
 // parents, so that one ref carries them all to another clone. It is unsigned, and
 // has the current date, which git uses to work out what the other side lacks.

@@ -101,7 +101,7 @@ func (v *verifier) checkMerges(ctx context.Context) (Check, error) {
 			faults = append(faults, merge.Name()+" "+fault)
 		}
 	}
-	return passedUnless(faults, "%s gave the same files when the judged commit was merged again", text.Count(len(v.manifest.Merges), "merge")), nil
+	return passedUnless(faults, "%s gave the same files when merged again", text.Count(len(v.manifest.Merges), "merge")), nil
 }
 
 func (v *verifier) mergeFault(ctx context.Context, merge manifest.Merge) (string, error) {

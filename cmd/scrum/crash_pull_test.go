@@ -66,7 +66,7 @@ func TestCrashAfterEveryWrite(t *testing.T) {
 			if merged := r.hub.File("main", "src/US-1.sh"); !strings.HasSuffix(merged, "# take 2") {
 				t.Errorf("main lacks the fix: %q", merged)
 			}
-			if r.hub.Ref("refs/tags/scrum/sprint-1-close") == "" {
+			if r.hub.Ref("refs/scrum/sprint-1/tag") == "" {
 				t.Error("the tag was not pushed")
 			}
 			s.scrum(t, 0, "verify")

@@ -34,7 +34,10 @@ var pullStoppages = []pullStoppage{
 	},
 	{
 		cause: "pr-needs-user", way: "scrum resume",
-		ci: fakehub.Check{Name: "test", Result: fakehub.Failure, Log: "prettier: sprints/sprint-1/plan.md"}, fix: rerunsGreen,
+		ci: fakehub.Check{Name: "test", Result: fakehub.Failure, Log: "the mirror is down"}, fix: rerunsGreen,
+		meanwhile: func(t *testing.T, s *stage, _ *fakehub.Hub) {
+			gittest.Write(t, s.dir, gittest.Files{"agent/pr-triage": "say '- REPLY: F1 — The mirror was down.' RESULT_pr-triage=DONE"})
+		},
 	},
 	{
 		cause: "pr-closed", name: "-reopened", way: "scrum resume",

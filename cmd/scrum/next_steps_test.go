@@ -74,7 +74,7 @@ var stoppages = []stoppage{
 	},
 	{
 		cause: "branch-moved", reason: userInput, way: "--restore",
-		agent: gittest.Files{"implementer": `git -C "$WORK/repo" branch -f ` + sprintRef + " main"},
+		agent: gittest.Files{"sprint-auditor@1": `git -C "$WORK/repo" branch -f ` + sprintRef + " main"},
 	},
 	{
 		cause: "branch-checked-out", reason: userInput, way: "scrum resume", fix: "git switch -q --detach",

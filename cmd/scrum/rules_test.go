@@ -144,7 +144,7 @@ func TestOtherRules(t *testing.T) {
 		// Its record has its rules, so a build with the usual ones reads and verifies it too.
 		for _, build := range []string{other, binary} {
 			s.use(t, build).scrum(t, 0, "status")
-			s.scrum(t, 0, "verify", "v-sprint-1-close")
+			s.scrum(t, 0, "verify", "scrum/sprint-1-close")
 		}
 	})
 

@@ -48,6 +48,10 @@ func Create(ctx context.Context, repo *gitops.Repository, in Input) (*session.Sp
 	if err != nil {
 		return nil, nil, err
 	}
+	// The first signed commit is a landing, and by then the story is paid for.
+	if err := repo.CheckSigning(ctx, params.Base); err != nil {
+		return nil, nil, err
+	}
 	hub, delivery, err := pullrequest.PlanDelivery(ctx, repo, &params, in.Pull, in.Issue, in.Note)
 	if err != nil {
 		return nil, nil, err

@@ -226,7 +226,8 @@ func response(state sprints.State, item sprints.FeedbackItem) (text string, fixe
 	if i := slices.IndexFunc(story.Rounds[item.Round:], passed); i >= 0 {
 		fix = story.Rounds[item.Round+i]
 	}
-	return fmt.Sprintf("Done in %s: %s", fix.Head, github.Sanitize(item.Triage.Text)), true
+	// A story's own pull request has its commits, and any other its landing.
+	return fmt.Sprintf("Done in %s: %s", cmp.Or(fix.Landing, fix.Head), github.Sanitize(item.Triage.Text)), true
 }
 
 func (l *Loop) post(ctx context.Context, state sprints.State, number int, item sprints.FeedbackItem, text string, resolve bool) (err error) {
