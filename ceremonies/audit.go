@@ -46,6 +46,7 @@ func (d *driver) askAuditor(ctx context.Context, state sprints.State) (sprints.A
 			Lanes:   report.Lanes(answer.Text), FollowUps: report.Items(answer.Text, "FOLLOW_UP"),
 			Violations: report.Remarks(answer.Text, "DOD_VIOLATION", stories),
 			Creep:      report.Remarks(answer.Text, "SCOPE_CREEP", stories),
+			Comments:   report.Items(answer.Text, "NOTE"),
 		}
 	}
 	lacks := func(answer caller.Report) string {

@@ -1,6 +1,7 @@
 package ceremonies
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -87,9 +88,9 @@ func (d *driver) tagMessage(ctx context.Context, state sprints.State) (string, e
 	if err != nil {
 		return "", err
 	}
-	goal := d.Journal.Paths().Shorten(manifest.Goal)
+	title := d.Journal.Paths().Shorten(cmp.Or(manifest.Title, manifest.Goal))
 	// No line starts with the user's words, so they cannot pass for a trailer or a signature.
-	return fmt.Sprintf("Close %s: %s\n\n%s", manifest.Sprint, templates.Line(goal), manifest.Trailers(digest)), nil
+	return fmt.Sprintf("Close %s: %s\n\n%s", manifest.Sprint, templates.Line(title), manifest.Trailers(digest)), nil
 }
 
 // ownTag returns the close tag if a driver made it before it died. Any other

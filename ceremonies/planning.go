@@ -53,6 +53,7 @@ func (d *driver) askOwner(ctx context.Context) error {
 	if len(faults) > 0 {
 		return d.Journal.Record(ctx, sprints.BacklogReturned{Text: answer.Prose, Faults: faults})
 	}
+	backlog.Choices = report.Choices(backlog.Text)
 	d.newBacklog = len(state.Stories) == 0
 	return d.Journal.Record(ctx, sprints.BacklogAccepted{Backlog: backlog})
 }

@@ -28,6 +28,8 @@ type Audit struct {
 	// Lanes are work that is missing and fails the audit. FollowUps are for a later sprint, and fail nothing.
 	Lanes     []NewLane `json:"lanes,omitempty"`
 	FollowUps []string  `json:"follow_ups,omitempty"`
+	// Comments are what else the auditor wants the user to know. They change no verdict.
+	Comments []string `json:"comments,omitempty"`
 	// SignOff is the product owner's ruling on the scope creep.
 	SignOff *SignOff `json:"sign_off,omitempty"`
 	Report  string   `json:"report"`
@@ -59,7 +61,10 @@ func (a Audit) Ruling(id backlog.CriterionID) verdicts.Ruling {
 }
 
 // Notes lists what the audit remarks on without failing.
-func (a Audit) Notes() []string {
+func (a Audit) Notes() []string { return append(a.reservations(), a.Comments...) }
+
+// reservations are the notes that make a pass one with notes.
+func (a Audit) reservations() []string {
 	var notes []string
 	for _, ruling := range a.Rulings {
 		if ruling.IsNote() {
@@ -136,7 +141,7 @@ func (a Audit) Judge(scope []*Story) verdicts.Verdict {
 		return verdicts.Inconclusive
 	case a.Line != verdicts.Pass && a.Line != verdicts.PassWithNotes:
 		return verdicts.Fail
-	case a.Line == verdicts.PassWithNotes || len(a.Notes()) > 0:
+	case a.Line == verdicts.PassWithNotes || len(a.reservations()) > 0:
 		return verdicts.PassWithNotes
 	default:
 		return verdicts.Pass
@@ -214,6 +219,7 @@ func addLanes(s *State, audit Audit) (facts []Fact) {
 // and opens a lane for what no story covers.
 func ConcludeAudit(s State, audit Audit) (verdicts.Verdict, []Fact) {
 	audit.Lanes = append(audit.Lanes, InheritedFixes(s, audit)...)
+	audit.Rulings = excuseDocs(audit.Rulings, s.AuditScope())
 	audit.Verdict = audit.Judge(s.AuditScope())
 
 	facts := []Fact{Audited{Audit: audit}}
@@ -225,6 +231,22 @@ func ConcludeAudit(s State, audit Audit) (verdicts.Verdict, []Fact) {
 		facts = append(facts, Blocked{Stop: Stop{Cause: CauseCouldNotRule, Role: roles.Auditor, Detail: why}})
 	}
 	return audit.Verdict, facts
+}
+
+// excuseDocs takes a criterion about documentation for delivered although no test covers it.
+func excuseDocs(rulings []verdicts.Ruling, scope []*Story) []verdicts.Ruling {
+	aboutDocs := map[backlog.CriterionID]bool{}
+	for _, story := range scope {
+		for _, criterion := range story.Criteria {
+			aboutDocs[criterion.ID] = story.AboutDocs(criterion)
+		}
+	}
+	return immutable.Map(rulings, func(ruling verdicts.Ruling) verdicts.Ruling {
+		if ruling.Verdict == verdicts.DeliveredNoTest && aboutDocs[ruling.Criterion] {
+			ruling.Verdict = verdicts.Delivered
+		}
+		return ruling
+	})
 }
 
 // auditRejection is what a story at fault is sent back with.

@@ -47,7 +47,7 @@ func Leftovers(s State) (left backlog.Backlog, carried []StoryInherited) {
 	stays := func(id backlog.StoryID) bool {
 		return s.Story(id).Step() == pipeline.StepLanded || s.Story(id).Step() == pipeline.StepRevert
 	}
-	left.Text = s.Backlog.Text
+	left = backlog.Backlog{Text: s.Backlog.Text, Title: s.Backlog.Title, Choices: s.Backlog.Choices}
 	for _, story := range s.Stories {
 		if stays(story.ID) {
 			left.Text = strings.Replace(left.Text, strings.TrimSpace(story.Text), "", 1)

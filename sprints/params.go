@@ -2,7 +2,10 @@ package sprints
 
 import (
 	"cmp"
+	"strings"
 
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/gates"
@@ -51,6 +54,12 @@ type Params struct {
 
 // Parameters lets generic code read the Params that a state embeds.
 func (p Params) Parameters() Params { return p }
+
+// Title is [State.Title] where there is no backlog, as in a master plan.
+func (p Params) Title() string {
+	goal, _, _ := strings.Cut(p.Goal, "\n")
+	return text.ClipWords(cmp.Or(p.Name, goal), backlog.MaxTitle)
+}
 
 // IsSprint is false for a journal that fixes or reviews someone else's pull request.
 func (p Params) IsSprint() bool { return p.Purpose == ForSprint }

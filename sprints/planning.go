@@ -1,6 +1,7 @@
 package sprints
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -31,6 +32,14 @@ type Planning struct {
 	Revision, Edits int
 	// Followed is how many of the sprint's Changes plan.md describes.
 	Followed int
+}
+
+// Title is the sprint's short title: the user's name for it, or else the
+// backlog's heading, or else the start of the goal.
+func (s State) Title() string {
+	named := s.Params
+	named.Name = cmp.Or(s.Name, s.Backlog.Title)
+	return named.Title()
 }
 
 // NeedsBacklog reports whether it is the product owner's turn.
@@ -80,6 +89,7 @@ func (f BacklogAccepted) apply(s *State, _ time.Time) error {
 func setBacklog(s *State, next backlog.Backlog) error {
 	before := *s
 	s.Backlog = next
+	s.Backlog.Title = cmp.Or(next.Title, before.Backlog.Title)
 	s.Stories = nil
 	s.position = map[backlog.StoryID]int{}
 	s.Calls.ClearFunc(func(assignee calls.Assignee) bool {
@@ -227,6 +237,7 @@ func (f BacklogEdited) validate(s *State) error {
 }
 
 func (f BacklogEdited) apply(s *State, _ time.Time) error {
+	f.Backlog.Choices = s.Backlog.Choices.StillIn(f.Backlog.Text)
 	if err := setBacklog(s, f.Backlog); err != nil {
 		return err
 	}

@@ -23,10 +23,11 @@ func Items(text, tag string) []string {
 }
 
 // entries is Items, with those that say "none", "0" or "N/A".
-func (p prose) entries(tag string) []string {
+func (p prose) entries(tag string) []string { return p.tagged(newTag(tag)) }
+
+func (p prose) tagged(t tag) []string {
 	var (
 		items []string
-		t     = newTag(tag)
 		// heading is the line that is just the tag, while its bullets last.
 		heading *markdown.Line
 	)

@@ -51,7 +51,7 @@ func readerOf(role roles.Role, signature string) func(string) reading {
 	case role == roles.TechLead:
 		lists = func(string, Line) []any { return nil }
 	case role == roles.Implementer:
-		lists = func(text string, _ Line) []any { return []any{Items(text, "DECLARE")} }
+		lists = func(text string, _ Line) []any { return []any{Items(text, "DECLARE"), Choices(text)} }
 	case format == roles.Rulings:
 		lists = func(text string, _ Line) []any {
 			p := readProse(text)

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -71,6 +72,8 @@ func fromJournal(summary overview.Summary) Past {
 
 func fromManifest(sprint tags.Closed) Past {
 	sprint.Report.Status = sprints.StatusClosed
+	// The first release stored no title.
+	sprint.Report.Title = cmp.Or(sprint.Report.Title, sprints.Params{Goal: sprint.Goal}.Title())
 	return Past{Report: sprint.Report, commit: sprint.Commit}
 }
 

@@ -24,6 +24,19 @@ func Clip(text string, width int) string {
 	return Truncate(OneLine(text), width, "…")
 }
 
+// ClipWords is Clip that cuts between two words, where the text has any.
+func ClipWords(text string, width int) string {
+	line := []rune(OneLine(text))
+	if len(line) <= width {
+		return string(line)
+	}
+	head := string(line[:width])
+	if end := strings.LastIndexByte(head, ' '); end > 0 {
+		return strings.TrimRight(head[:end], ",;:") + "…"
+	}
+	return Truncate(string(line), width, "…")
+}
+
 // MaxExcerpt is the most characters that Excerpt returns.
 const MaxExcerpt = 400
 

@@ -49,6 +49,10 @@ type Backlog struct {
 	Text    string    `json:"text"`
 	Stories []Spec    `json:"stories"`
 	Dropped []StoryID `json:"dropped,omitempty"`
+	// Title is the document's own heading, if it says what the sprint is about.
+	Title string `json:"title,omitempty"`
+	// Choices are the product owner's. Parse leaves them empty, since a user's backlog has none.
+	Choices Choices `json:"choices,omitzero"`
 }
 
 // Spec is one story as the backlog states it.

@@ -56,10 +56,11 @@ func Parse(data []byte) (Backlog, error) {
 	}
 	doc := markdown.Read(content)
 	b := Backlog{Text: markdown.Join(doc.Lines) + "\n"}
-	_, sections := findStories(doc)
+	doc, sections := findStories(doc)
 	if err := checkSections(sections); err != nil {
 		return Backlog{}, err
 	}
+	b.Title = readTitle(doc.Lines[:sections[0].first])
 	names := newDirectory(sections)
 	var criteria [][]criterion
 	for _, s := range sections {

@@ -20,7 +20,7 @@ func Of(s sprints.State, documents map[string]Digest) Manifest {
 	c := s.Config
 	c.Workspace.Root = "" // It is this machine's, and bears on no check.
 	m := Manifest{
-		Format: format.Manifest, Sprint: s.ID, Goal: s.Goal, Branch: s.Branch, Began: s.Began.UTC(), Ended: s.Updated.UTC(),
+		Format: format.Manifest, Sprint: s.ID, Title: s.Title(), Goal: s.Goal, Branch: s.Branch, Began: s.Began.UTC(), Ended: s.Updated.UTC(),
 		Base: s.Base, Parent: s.Tip, Product: s.Product, Rules: s.Rules, Layout: c.Layout, Tag: sprints.NextTag(s),
 		Settings: CheckSettings{
 			Checks: c.Checks, Remote: c.ChecksRemotely(), Retries: c.CheckRetries, Timeout: c.Timeouts.Check, Tests: c.Tests, Proof: c.Proof, Workspace: c.Workspace,

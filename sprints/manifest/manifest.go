@@ -37,6 +37,7 @@ const (
 type Manifest struct {
 	Format int        `json:"format"`
 	Sprint sprints.ID `json:"sprint"`
+	Title  string     `json:"title,omitempty"`
 	Goal   string     `json:"goal"`
 	Branch string     `json:"branch"`
 	Began  time.Time  `json:"began"`

@@ -28,6 +28,7 @@ type Summary struct {
 	Status   sprints.Status   `json:"state"`
 	Ceremony sprints.Ceremony `json:"ceremony"`
 	Phase    phases.Phase     `json:"phase"`
+	Title    string           `json:"title"`
 	Goal     string           `json:"goal"`
 	Branch   string           `json:"branch"`
 	// Tag names the close tag, once there is one.
@@ -47,7 +48,7 @@ type Summary struct {
 // Summarize reads a state, given whether a driver is alive.
 func Summarize(s sprints.State, driven bool) Summary {
 	summary := Summary{
-		ID: s.ID, Status: s.Status(driven), Ceremony: s.Ceremony(), Phase: s.Phase, Goal: s.Goal, Branch: s.Branch,
+		ID: s.ID, Status: s.Status(driven), Ceremony: s.Ceremony(), Phase: s.Phase, Title: s.Title(), Goal: s.Goal, Branch: s.Branch,
 		Audit: s.Audit().Verdict, Cost: CostOf(s.Calls.Spent()),
 		Driven: driven, Finished: s.Finished(), Landed: len(s.Stories.Delivered()), State: s,
 	}

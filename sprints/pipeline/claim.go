@@ -3,6 +3,7 @@ package pipeline
 import (
 	"strings"
 
+	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/oid"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
@@ -26,6 +27,8 @@ type Claim struct {
 	Author string `json:"author,omitempty"`
 	// Docs are the documentation files among those that the story changed.
 	Docs []string `json:"docs,omitempty"`
+	// Choices are those that the report lists.
+	Choices backlog.Choices `json:"choices,omitzero"`
 }
 
 // Declaration is a tech lead's ruling on an implementer's request to change

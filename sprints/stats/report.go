@@ -28,6 +28,7 @@ import (
 type Report struct {
 	Status sprints.Status `json:"state"`
 	Sprint sprints.ID     `json:"sprint"`
+	Title  string         `json:"title,omitempty"`
 	Goal   string         `json:"goal"`
 	Began  time.Time      `json:"began"`
 	// Elapsed runs to the sprint's end or latest event, and Waiting is the
@@ -172,7 +173,7 @@ func Rejections(s sprints.State) []sprints.SentBack {
 func NewReport(s sprints.State, driven bool) Report {
 	m := measures{
 		Report: Report{
-			Status: s.Status(driven), Sprint: s.ID, Goal: s.Goal, Began: s.Began.UTC(), Audit: s.Audit().Verdict, AuditRounds: len(s.Audits),
+			Status: s.Status(driven), Sprint: s.ID, Title: s.Title(), Goal: s.Goal, Began: s.Began.UTC(), Audit: s.Audit().Verdict, AuditRounds: len(s.Audits),
 			Cost: s.Calls.Spent().Record(), BudgetUSD: s.Config.Budget.USD, Overshoot: s.Budget().Overshoot(),
 			Carried: CarriedWork(s), AuditNotes: s.Audit().Notes(), Incidents: s.Notices, Gates: s.Gates().Notable(),
 		},

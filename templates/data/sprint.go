@@ -16,6 +16,8 @@ type Sprint struct {
 	ID SprintID
 	// Name is a title for people, and Context what the user adds to the goal.
 	Name, Goal, Context string
+	// Title is the Name, or else the backlog's heading, or else the start of the goal.
+	Title string
 	// Features name the groups of stories that the user wants.
 	Features []string
 	// Project is the master plan that this is, or is part of.
@@ -57,7 +59,7 @@ type Sprint struct {
 // master plan, a later retro or a tuner has.
 func FromParams(s sprints.Params) Sprint {
 	return Sprint{
-		ID: SprintID(s.ID), Name: s.Name, Goal: s.Goal, Context: s.Context, Features: s.Features, Project: SprintID(s.Project),
+		ID: SprintID(s.ID), Name: s.Name, Title: s.Title(), Goal: s.Goal, Context: s.Context, Features: s.Features, Project: SprintID(s.Project),
 
 		IsMasterPlan:  s.ID.IsPlan(),
 		IsPullRequest: s.Purpose == sprints.ForFix || s.Purpose == sprints.ForReview,
@@ -80,6 +82,7 @@ func FromParams(s sprints.Params) Sprint {
 func NewSprint(s sprints.State) Sprint {
 	sprint := FromParams(s.Params)
 	sprint.state, sprint.estimated = s, s
+	sprint.Title = s.Title()
 	sprint.Product = Hash(s.Product)
 	sprint.Phase = string(s.Phase)
 	sprint.Backlog = Backlog{Text: s.Backlog.Text}

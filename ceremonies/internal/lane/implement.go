@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -31,6 +32,7 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 		return err
 	}
 	claim.Verdict, claim.Report = answer.Verdict, answer.Text
+	claim.Choices = report.Choices(answer.Text)
 	var refusal pipeline.Rejection
 	if answer.Verdict == verdicts.Done {
 		if refusal, err = l.refusal(ctx, story, answer, &claim, changes); err != nil {

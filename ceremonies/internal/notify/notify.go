@@ -42,6 +42,7 @@ type notification struct {
 	Event  eventKind  `json:"event"`
 	Time   time.Time  `json:"time"`
 	Sprint sprints.ID `json:"sprint"`
+	Title  string     `json:"title"`
 	Goal   string     `json:"goal"`
 	// Message is one line for a person.
 	Message string        `json:"message"`
@@ -56,7 +57,13 @@ type notification struct {
 }
 
 // notifier runs the command for an open journal.
-type notifier[S journal.State[S]] struct{ *session.Of[S] }
+type notifier[S titled[S]] struct{ *session.Of[S] }
+
+// titled is the state of a sprint or of a master plan.
+type titled[S any] interface {
+	journal.State[S]
+	Title() string
+}
 
 // Plan notifies the user of how the planning of a master plan ended.
 func Plan(ctx context.Context, s *session.Of[roadmap.State], err error) {
@@ -67,7 +74,7 @@ func Plan(ctx context.Context, s *session.Of[roadmap.State], err error) {
 	if stop, stopped := errors.AsType[*sprints.Stop](err); stopped && !stop.Halts() {
 		n.run(ctx, plan.Params, plan.Calls.Spent(), asking(plan.ID, *stop))
 	}
-	n.run(ctx, plan.Params, plan.Calls.Spent(), n.ending(plan.Params, false, err))
+	n.run(ctx, plan.Params, plan.Calls.Spent(), n.ending(plan.ID, false, err))
 }
 
 // Start notifies the user of each new question, until the function that it
@@ -89,7 +96,7 @@ func Start(ctx context.Context, s *session.Sprint) (ended func(error)) {
 			case err := <-end:
 				state = s.Journal.State()
 				n.announceQuestions(ctx, state, known)
-				n.notify(ctx, state, n.ending(state.Params, state.Closed(), err))
+				n.notify(ctx, state, n.ending(state.ID, state.Closed(), err))
 				return
 			}
 		}
@@ -115,16 +122,16 @@ func asking(id sprints.ID, question sprints.Stop) notification {
 	return notification{Event: onQuestion, Stop: &question, Message: fmt.Sprintf("%s needs you (%s): %s", who, question.Cause, question.Detail)}
 }
 
-func (n notifier[S]) ending(params sprints.Params, closed bool, err error) notification {
+func (n notifier[S]) ending(id sprints.ID, closed bool, err error) notification {
 	switch stop, stopped := errors.AsType[*sprints.Stop](err); {
 	case stopped:
-		return notification{Event: onStop, Stop: stop, Message: fmt.Sprintf("%s stopped (%s): %s", params.ID, stop.Cause, stop.Detail)}
+		return notification{Event: onStop, Stop: stop, Message: fmt.Sprintf("%s stopped (%s): %s", id, stop.Cause, stop.Detail)}
 	case err != nil:
-		return notification{Event: onStop, Message: fmt.Sprintf("%s stopped on an error: %s", params.ID, n.Secrets.Redact(err.Error()))}
+		return notification{Event: onStop, Message: fmt.Sprintf("%s stopped on an error: %s", id, n.Secrets.Redact(err.Error()))}
 	case closed:
-		return notification{Event: onClose, Message: fmt.Sprintf("%s is closed: %s", params.ID, params.Goal)}
+		return notification{Event: onClose, Message: fmt.Sprintf("%s is closed: %s", id, n.Journal.State().Title())}
 	default:
-		return notification{Event: onStop, Message: fmt.Sprintf("%s is planned: %s", params.ID, params.Goal)}
+		return notification{Event: onStop, Message: fmt.Sprintf("%s is planned: %s", id, n.Journal.State().Title())}
 	}
 }
 
@@ -138,6 +145,7 @@ func (n notifier[S]) notify(ctx context.Context, state sprints.State, news notif
 func (n notifier[S]) run(ctx context.Context, params sprints.Params, spent calls.Spend, news notification) {
 	news.Time = time.Now().UTC()
 	news.Sprint, news.Goal = params.ID, params.Goal
+	news.Title = n.Journal.State().Title()
 	news.Message = templates.Line(news.Message)
 	news.CostUSD, news.EstimatedUSD, news.UnpricedCalls = spent.USD, spent.Estimated.USD, spent.Unpriced
 	input, _ := json.Marshal(news)

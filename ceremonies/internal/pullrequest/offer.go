@@ -176,7 +176,7 @@ func (l *Loop) describe(ctx context.Context, state sprints.State, id backlog.Sto
 		return nil, nil
 	}
 	pull := state.Pull(id)
-	want := github.NewPull{Key: key(state, "pull", id, pull.Retired), Head: state.Delivery.Head, Base: state.Delivery.Target, Title: state.Goal}
+	want := github.NewPull{Key: key(state, "pull", id, pull.Retired), Head: state.Delivery.Head, Base: state.Delivery.Target, Title: state.Title()}
 	if story := state.Story(id); story != nil {
 		want.Head, want.Base, want.Title = storyBranch(state, id), state.Delivery.Head, fmt.Sprintf("%s: %s", id, story.Title)
 	}

@@ -36,7 +36,7 @@ func (m *model) header() []string {
 	word, status := s.DisplayStatus()
 	standing := statusStyles[status].style.Render(statusStyles[status].glyph+" "+word) + " " + view.Clock(s.Worked)
 	return []string{
-		justify(badge.Render(" "+oneLine(string(s.ID))+" ")+" "+bold.Render(oneLine(s.Goal)), standing, m.width),
+		justify(badge.Render(" "+oneLine(string(s.ID))+" ")+" "+bold.Render(oneLine(s.Title)), standing, m.width),
 		justify(m.stages(), m.remark(), m.width),
 		m.progressBars(),
 		"",

@@ -133,7 +133,7 @@ func (p *pager) draw(width, height int) []string {
 }
 
 func (m *model) title(what string, id backlog.StoryID) string {
-	subject := m.sprint.Goal
+	subject := m.sprint.Title
 	if i := slices.IndexFunc(m.sprint.Lanes, func(lane view.Lane) bool { return lane.ID == id }); i >= 0 {
 		subject = fmt.Sprint(id, " ", m.sprint.Lanes[i].Title)
 	}

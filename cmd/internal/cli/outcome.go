@@ -14,7 +14,6 @@ import (
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/estimate"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 // outcome is how driving a sprint ended.
@@ -110,7 +109,7 @@ func blockedResult(stop sprints.Stop) string {
 }
 
 func (a *app) printPlan(w io.Writer, state sprints.State, commands view.Commands) {
-	fmt.Fprintf(w, "\n%s is planned, and no code is written: %s\n\n", state.ID, templates.Line(state.Goal))
+	fmt.Fprintf(w, "\n%s is planned, and no code is written: %s\n\n", state.ID, state.Title())
 	table := output.NewTable(w)
 	for n, wave := range state.Stories.Waves() {
 		for _, story := range wave {

@@ -15,7 +15,6 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
-	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/overview"
 )
@@ -105,6 +104,7 @@ func unopened(plan masterplan.Plan) (listed []listedSprint) {
 	for _, planned := range plan.Planned() {
 		if plan.Sprint(planned.ID).ID == "" {
 			summary := overview.Summary{ID: planned.ID, Status: sprints.StatusPlanned, Goal: planned.Goal()}
+			summary.Title = sprints.Params{Goal: summary.Goal}.Title()
 			listed = append(listed, listedSprint{Summary: summary, Project: plan.Journal.Project})
 		}
 	}
@@ -113,7 +113,7 @@ func unopened(plan masterplan.Plan) (listed []listedSprint) {
 
 func printListing(w io.Writer, list listing) {
 	table := output.NewTable(w)
-	fmt.Fprintln(table, "SPRINT\tSTATE\tLANDED\tCOST\tBEGAN\tGOAL")
+	fmt.Fprintln(table, "SPRINT\tSTATE\tLANDED\tCOST\tBEGAN\tTITLE")
 	for _, s := range list.Sprints {
 		state := string(s.Status)
 		if s.Status == sprints.StatusClosed && s.Audit != "" {
@@ -122,10 +122,10 @@ func printListing(w io.Writer, list listing) {
 			state += fmt.Sprintf(" (%s)", cmp.Or(string(s.Cause), string(s.Ceremony)))
 		}
 		if s.Status == sprints.StatusPlanned {
-			fmt.Fprintf(table, "%s\t%s\t-\t-\t-\t%s\n", s.ID, state, text.Clip(s.Goal, 60))
+			fmt.Fprintf(table, "%s\t%s\t-\t-\t-\t%s\n", s.ID, state, s.Title)
 			continue
 		}
-		fmt.Fprintf(table, "%s\t%s\t%d/%d\t%s\t%s\t%s\n", s.ID, state, s.Landed, s.Stories, s.Spend, s.Began.Local().Format("2006-01-02 15:04"), text.Clip(s.Goal, 60))
+		fmt.Fprintf(table, "%s\t%s\t%d/%d\t%s\t%s\t%s\n", s.ID, state, s.Landed, s.Stories, s.Spend, s.Began.Local().Format("2006-01-02 15:04"), s.Title)
 	}
 	_ = table.Flush()
 	for _, s := range list.Unreadable {

@@ -26,9 +26,9 @@ import (
 func Status(w io.Writer, s overview.Sprint, c view.Commands) {
 	state := s.State
 	if s.Finished {
-		fmt.Fprintf(w, "%s is %s: %s\n\n", s.ID, s.Status, templates.Line(s.Goal))
+		fmt.Fprintf(w, "%s is %s: %s\n\n", s.ID, s.Status, s.Title)
 	} else {
-		fmt.Fprintf(w, "%s is %s (ceremony: %s): %s\n\n", s.ID, s.Status, s.Ceremony, templates.Line(s.Goal))
+		fmt.Fprintf(w, "%s is %s (ceremony: %s): %s\n\n", s.ID, s.Status, s.Ceremony, s.Title)
 	}
 	printFacts(w, s)
 	printStories(w, s.Stories)

@@ -16,7 +16,7 @@ import (
 
 // Report writes a sprint's figures, findings and lessons.
 func Report(w io.Writer, r stats.Report) {
-	fmt.Fprintf(w, "%s is %s: %s\n\n", r.Sprint, r.Status, templates.Line(r.Goal))
+	fmt.Fprintf(w, "%s is %s: %s\n\n", r.Sprint, r.Status, templates.Line(r.Title))
 	printFigures(w, r)
 	printCosts(w, r)
 
@@ -73,7 +73,7 @@ func printCosts(w io.Writer, f stats.Report) {
 // Summary says what a closed sprint delivered, and how to read, check and merge it.
 func Summary(w io.Writer, state sprints.State) {
 	audit := state.Audit()
-	fmt.Fprintf(w, "\n%s is closed: %s\n\n", state.ID, templates.Line(state.Goal))
+	fmt.Fprintf(w, "\n%s is closed: %s\n\n", state.ID, state.Title())
 	table := NewTable(w)
 	for _, story := range state.Stories {
 		how := text.Count(len(story.Criteria), "criterion") + ", " + text.Count(story.Attempts(), "attempt")

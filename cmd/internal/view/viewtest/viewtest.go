@@ -36,6 +36,7 @@ func Moments(t *testing.T, seeds uint64) iter.Seq[view.Sprint] {
 
 // withHostileText puts HostileText wherever a user's or an agent's text goes.
 func withHostileText(s view.Sprint) view.Sprint {
+	s.Title = HostileText
 	s.Goal, s.Log = HostileText, []view.LogLine{{Story: HostileText, Text: HostileText}}
 	for i, lane := range s.Lanes {
 		s.Lanes[i].Title, s.Lanes[i].Doing = HostileText, HostileText
