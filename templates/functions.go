@@ -22,17 +22,19 @@ const (
 
 // functions are what a template can call, besides Go's own. The package's comment lists them.
 var functions = template.FuncMap{
-	"quote":    Quote,
-	"line":     Line,
-	"cell":     cell,
-	"code":     code,
-	"list":     list,
-	"count":    text.Count,
-	"feedback": feedback,
-	"graph":    graph,
-	"failure":  failure,
-	"usd":      func(amount float64) string { return fmt.Sprintf("$%.2f", amount) },
-	"inc":      func(n int) int { return n + 1 },
+	"quote":      Quote,
+	"line":       Line,
+	"cell":       cell,
+	"code":       code,
+	"escape":     escape,
+	"escapeCell": escapeCell,
+	"list":       list,
+	"count":      text.Count,
+	"feedback":   feedback,
+	"graph":      graph,
+	"failure":    failure,
+	"usd":        func(amount float64) string { return fmt.Sprintf("$%.2f", amount) },
+	"inc":        func(n int) int { return n + 1 },
 }
 
 func withoutBidi(text string) string {

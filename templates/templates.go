@@ -11,6 +11,8 @@
 //	quote TEXT       a fenced block that the text cannot close, of at most 96 KiB
 //	line TEXT        one line of at most 300 characters
 //	cell TEXT        the same, for a table
+//	escape TEXT      one line of at most 600 characters, with its Markdown and HTML shown as text
+//	escapeCell TEXT  the same, for a table, of at most 300
 //	code TEXT        inline code
 //	list SLICE       the items, with commas between
 //	count N NOUN     "1 story", "2 stories"
@@ -20,8 +22,9 @@
 //	feedback ITEM    what was said on a pull request, and by whom
 //	graph SPRINT     the stories' dependencies, in Mermaid
 //
-// Whatever an agent, a check or a stranger wrote belongs in Quote, line or cell,
-// so that it cannot pass for the template's own words.
+// Whatever an agent, a check or a stranger wrote belongs in quote, line or cell,
+// so that it cannot pass for the template's own words. What is posted on GitHub belongs
+// in quote, escape or escapeCell.
 package templates
 
 import (

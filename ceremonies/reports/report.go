@@ -18,6 +18,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/overview"
 	"github.com/scrum-cli/scrum/sprints/stats"
+	"github.com/scrum-cli/scrum/sprints/summary"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -28,6 +29,8 @@ type Past struct {
 	Journal sprints.State
 	// commit holds the sprint's documents.
 	commit gitops.Hash
+	// stored is the manifest's summary.
+	stored summary.Summary
 }
 
 // Report reads the sprint or the close tag that the user named, and by default
@@ -74,7 +77,7 @@ func fromManifest(sprint tags.Closed) Past {
 	sprint.Report.Status = sprints.StatusClosed
 	// The first release stored no title.
 	sprint.Report.Title = cmp.Or(sprint.Report.Title, sprints.Params{Goal: sprint.Goal}.Title())
-	return Past{Report: sprint.Report, commit: sprint.Commit}
+	return Past{Report: sprint.Report, commit: sprint.Commit, stored: sprint.Summary}
 }
 
 // allPast reads every sprint that this clone knows, oldest first. Work on

@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/stats"
+	"github.com/scrum-cli/scrum/sprints/summary"
 )
 
 // Of returns the record of a sprint whose next commit is its close
@@ -31,6 +32,7 @@ func Of(s sprints.State, documents map[string]Digest) Manifest {
 		Audit: auditRecord(s), Control: controlRecord(s), Cost: s.Calls.Spent().Record(), Report: stats.NewReport(s, false), Documents: documents,
 	}
 	m.Report.Status = sprints.StatusClosed
+	m.Summary = summary.Of(s)
 	return m
 }
 

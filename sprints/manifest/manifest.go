@@ -21,6 +21,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/stats"
+	"github.com/scrum-cli/scrum/sprints/summary"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
@@ -68,6 +69,8 @@ type Manifest struct {
 	Cost calls.CostRecord `json:"cost"`
 	// Report lets a plain clone look back on the sprint. No check rests on it.
 	Report stats.Report `json:"retro"`
+	// Summary is for the page in a plain clone. No check rests on it either.
+	Summary summary.Summary `json:"summary,omitzero"`
 
 	// Documents has every other file in the sprint's directory, by its path there.
 	Documents map[string]Digest `json:"documents"`

@@ -172,6 +172,8 @@ type Page struct {
 	Findings []Finding
 	// Retrospect is set for a retro. One that is written afterwards has no Sprint.
 	Retrospect Retrospect
+	// Summary is set for a sprint's pull request.
+	Summary Summary
 }
 
 // File is a file of the repository.

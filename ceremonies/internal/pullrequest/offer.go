@@ -180,7 +180,7 @@ func (l *Loop) describe(ctx context.Context, state sprints.State, id backlog.Sto
 	if story := state.Story(id); story != nil {
 		want.Head, want.Base, want.Title = storyBranch(state, id), state.Delivery.Head, fmt.Sprintf("%s: %s", id, story.Title)
 	}
-	body, err := l.Renderer.PullRequest(state, state.Story(id))
+	body, err := l.Renderer.PullRequest(ctx, state, state.Story(id))
 	if err != nil {
 		return nil, err
 	}

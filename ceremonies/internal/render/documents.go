@@ -194,11 +194,6 @@ func (r *Renderer) Roadmap(plan sprints.Params, written sprints.RoadmapWritten) 
 	return []gitops.Edit{{Path: path.Join(plan.ID.Dir(), "roadmap.md"), Content: []byte(text)}}, err
 }
 
-// PullRequest returns the description of a story's pull request, or with no story the sprint's.
-func (r *Renderer) PullRequest(state sprints.State, story *sprints.Story) (string, error) {
-	return r.text(templates.PullDocument, data.Page{Sprint: data.NewSprint(state), Story: data.NewStory(story)}, state.Config)
-}
-
 // PullReview returns the body of a review. Findings are those that have no line to be posted on.
 func (r *Renderer) PullReview(state sprints.State, round sprints.Round, findings []verdicts.Finding) (string, error) {
 	page := data.Page{Sprint: data.NewSprint(state), Round: data.NewRound(round), Findings: immutable.Map(findings, data.NewFinding)}

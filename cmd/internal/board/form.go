@@ -67,7 +67,7 @@ func (m *model) approveForm() *form {
 
 func (m *model) formOn(wait view.Wait) *form {
 	return &form{
-		scroller: scroller{lines: view.Lines(view.Plain, "", cmp.Or(wait.Detail, "No reason was given."))},
+		scroller: scroller{lines: view.Lines(view.Plain, "", cmp.Or(wait.Account(), "No reason was given."))},
 		title:    m.title(string(wait.Cause), wait.Story),
 		applies: func(s view.Sprint) bool {
 			return slices.ContainsFunc(s.Waits, func(other view.Wait) bool { return other.Stop == wait.Stop })

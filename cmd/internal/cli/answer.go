@@ -205,7 +205,7 @@ func (a *app) confirmBacklog(ctx context.Context, state sprints.State) (budgetUS
 	}
 	_ = table.Flush()
 	estimate, budget := estimate.Cost(state), state.Config.Budget.USD
-	fmt.Fprintf(a.stderr, "\n  Estimate: %s. Budget: %s.\n  Based on %s.\n\n", output.EstimatedCost(state, estimate), state.Budget().Cap(), output.EstimateBasis(estimate))
+	fmt.Fprintf(a.stderr, "\n  Estimate: %s. Budget: %s.\n  Based on %s.\n\n", view.EstimatedCost(state, estimate), state.Budget().Cap(), output.EstimateBasis(estimate))
 	if !output.ShortOfDollars(state) {
 		return budget
 	}

@@ -8,12 +8,14 @@ import (
 	"io"
 
 	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/reports"
 	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/estimate"
+	"github.com/scrum-cli/scrum/sprints/summary"
 )
 
 // outcome is how driving a sprint ended.
@@ -88,7 +90,7 @@ func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, 
 		pull := state.Pull("")
 		a.setResult(fmt.Sprintf("PR_DONE pr=%d outcome=%s", pull.Number, pull.Outcome))
 	case state.Closed():
-		output.Summary(a.stdout, state)
+		output.Summary(a.stdout, state, a.measured(reports.Summarize(ctx, repo, state)))
 		a.setResult(fmt.Sprintf("SPRINT_CLOSED N=%s stories=%d/%d audit=%s retro=%s/retro.md",
 			state.ID.Short(), len(state.Stories.Delivered()), len(state.Stories), state.Audit().Verdict, state.ID.Dir()))
 	default:
@@ -96,6 +98,14 @@ func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, 
 		a.setResult(blockedResult(sprints.Stop{Cause: sprints.CausePaused}))
 	}
 	return nil
+}
+
+// measured returns a summary even if its diff could not be measured, and then says so.
+func (a *app) measured(work summary.Summary, err error) summary.Summary {
+	if err != nil {
+		a.note("The summary lacks the changed files and the new dependencies: " + err.Error())
+	}
+	return work
 }
 
 // setResult sets the command's last line, which comes after a blank one.

@@ -56,7 +56,7 @@ It costs nothing, and works on a running sprint, and on a closed one in a plain 
 
 // writePage writes a sprint's report as a page, to a file or for "-" to stdout.
 func (a *app) writePage(ctx context.Context, repo *gitops.Repository, past reports.Past, file string) error {
-	page := web.Page{Report: past.Report, Artifacts: pageArtifacts(ctx, repo)}
+	page := web.Page{Report: past.Report, Summary: a.measured(past.Summary(ctx, repo)), Artifacts: pageArtifacts(ctx, repo)}
 	if past.Journal.ID != "" {
 		sprint := overview.Of(past.Journal, past.Status == sprints.StatusRunning, time.Now())
 		page.Sprint = new(view.Show(sprint, view.CommandsFor(ctx, repo, sprint.ID)))

@@ -149,6 +149,11 @@ func (p *livePages) look(ctx context.Context) (web.Page, error) {
 	if err != nil {
 		return web.Page{}, err
 	}
+	if was := p.last.Sprint; was == nil || !was.State.Updated.Equal(sprint.State.Updated) {
+		if p.last.Summary, err = reports.Summarize(ctx, p.repo, sprint.State); err != nil {
+			return web.Page{}, err
+		}
+	}
 	switch was := p.last.Sprint; {
 	case was != nil && was.State.Updated.Equal(sprint.State.Updated) && was.Driven == sprint.Driven:
 	case sprint.Finished:

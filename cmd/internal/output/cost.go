@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -16,7 +17,7 @@ import (
 
 // Estimate says what a sprint is likely to take, and whether its budget is enough.
 func Estimate(w io.Writer, state sprints.State, forecast estimate.Estimate) {
-	fmt.Fprintf(w, "Estimate:    %s in all, and %s to build with parallel: %d.\n", EstimatedCost(state, forecast), roughly(forecast.Time), state.Config.Parallel)
+	fmt.Fprintf(w, "Estimate:    %s in all, and %s to build with parallel: %d.\n", view.EstimatedCost(state, forecast), roughly(forecast.Time), state.Config.Parallel)
 	fmt.Fprintf(w, "Based on:    %s.\n", EstimateBasis(forecast))
 	switch budget, short := state.Config.Budget, ShortOfDollars(state); {
 	case forecast.UnpricedTokens > budget.Tokens, short && forecast.USD > budget.USD:
@@ -32,22 +33,6 @@ func ShortOfDollars(state sprints.State) bool {
 	spent, routes := state.Calls.Spent(), state.Config.Routes()
 	several := slices.ContainsFunc(routes, func(r config.Route) bool { return r.Name != routes[0].Name || r.Agent.Model != routes[0].Agent.Model })
 	return estimate.LeastBudget(state) > state.Config.Budget.USD && (several || spent.Calls == 0 || spent.Unpriced < spent.Calls || spent.HasEstimate())
-}
-
-// EstimatedCost never shows calls without a price as free.
-func EstimatedCost(state sprints.State, e estimate.Estimate) string {
-	switch usd := fmt.Sprintf("about $%.2f", e.USD); {
-	case state.Budget().OnSubscription() && e.USD == 0:
-		return "no dollars on your subscription"
-	case !e.Unpriced:
-		return usd
-	case len(e.FromHistory) == 0:
-		return usd + " at usual prices (calls so far have had none)"
-	case e.UnpricedTokens == 0:
-		return usd + " plus calls without a price"
-	default:
-		return fmt.Sprintf("%s plus %d tokens without a price", usd, e.UnpricedTokens)
-	}
 }
 
 // EstimateBasis says what an estimate is based on.

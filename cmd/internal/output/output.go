@@ -32,7 +32,7 @@ func Status(w io.Writer, s overview.Sprint, c view.Commands) {
 	}
 	printFacts(w, s)
 	printStories(w, s.Stories)
-	if s.Halt == nil || s.Halt.Cause != sprints.CauseApproval {
+	if !slices.ContainsFunc(s.Stops, view.AtBoundary) {
 		Readings(w, state.Gates().Notable())
 	}
 

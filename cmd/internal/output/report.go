@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/lessons"
 	"github.com/scrum-cli/scrum/sprints/stats"
+	"github.com/scrum-cli/scrum/sprints/summary"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -71,7 +72,7 @@ func printCosts(w io.Writer, f stats.Report) {
 }
 
 // Summary says what a closed sprint delivered, and how to read, check and merge it.
-func Summary(w io.Writer, state sprints.State) {
+func Summary(w io.Writer, state sprints.State, work summary.Summary) {
 	audit := state.Audit()
 	fmt.Fprintf(w, "\n%s is closed: %s\n\n", state.ID, state.Title())
 	table := NewTable(w)
@@ -85,14 +86,9 @@ func Summary(w io.Writer, state sprints.State) {
 		fmt.Fprintf(table, "  %s\t%s\t%s\n", story.ID, text.Clip(story.Title, 60), how)
 	}
 	_ = table.Flush()
+	printWork(w, state.ID, work)
 
 	fmt.Fprintf(w, "\nAudit:  %s, in %s/audit.md\n", audit.Verdict, state.ID.Dir())
-	for _, note := range audit.Notes() {
-		fmt.Fprintf(w, "        %s\n", templates.Line(note))
-	}
-	if open := len(stats.CarriedWork(state)); open > 0 {
-		fmt.Fprintf(w, "Open:   %s left for later: see `scrum report %s`\n", text.Count(open, "item"), state.ID.Short())
-	}
 	fmt.Fprintf(w, "Cost:   %s, in %s\n", Spending(state), config.Duration(state.Updated.Sub(state.Began)))
 	fmt.Fprintf(w, "Branch: %s\nTag:    %s\n", state.Branch, state.Tag().Name)
 	if unread := unread(state); unread > 0 {

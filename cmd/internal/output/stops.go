@@ -10,9 +10,8 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/estimate"
-	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/summary"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -83,6 +82,9 @@ func Question(w io.Writer, state sprints.State, stop sprints.Stop) {
 	if stop.Cause == sprints.CauseApproval {
 		printAtStake(w, state)
 	}
+	if view.AtBoundary(stop) {
+		fmt.Fprint(w, "\n", Indent(view.Boundary(state, stop)))
+	}
 }
 
 // printAtStake shows what an approval would let happen, and what it rests on.
@@ -97,11 +99,8 @@ func printAtStake(w io.Writer, state sprints.State) {
 		}
 	default:
 		fmt.Fprintf(w, "  The audit came to %s.\n", state.Audit().Verdict)
-		for _, note := range state.Audit().Notes() {
-			fmt.Fprintf(w, "  - %s\n", templates.Line(note))
-		}
 	}
-	Readings(w, sprints.ExitReadings(state, state.NextPhase()))
+	printSections(w, state.ID, summary.Of(state), "  ")
 	switch {
 	case len(state.History) > 0:
 		fmt.Fprintf(w, "\n  The work: git diff %s %s\n", state.Base.Short(), state.Branch)
@@ -127,8 +126,4 @@ func printUnfinished(w io.Writer, state sprints.State) {
 			fmt.Fprintf(w, "    Files: %s\n", templates.Line(strings.Join(story.Design.Files, ", ")))
 		}
 	}
-	if state.MayIterate() && state.NextPhase() == phases.Iterate {
-		Readings(w, []gates.Reading{state.Gates().Match()})
-	}
-	fmt.Fprintf(w, "\n  The whole sprint would take %s.\n", EstimatedCost(state, estimate.Cost(state)))
 }

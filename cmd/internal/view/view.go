@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/internal/immutable"
@@ -89,8 +90,13 @@ type Span struct {
 // Wait is a stop, with the commands that resolve it.
 type Wait struct {
 	sprints.Stop
+	// Boundary explains a stop for an approval or at a gate, and is empty for any other.
+	Boundary  string
 	NextSteps []NextStep
 }
+
+// Account is all that there is to read about the stop.
+func (w Wait) Account() string { return strings.TrimSpace(w.Detail + "\n\n" + w.Boundary) }
 
 // LogLine is one line of a sprint's progress.
 type LogLine struct {
@@ -210,9 +216,12 @@ func waitsOf(s overview.Sprint, commands Commands) []Wait {
 	}
 	var waits []Wait
 	for _, stop := range s.Stops {
-		steps := commands.NextSteps(s.State, stop)
-		stop.Detail = Prose(stop.Detail)
-		waits = append(waits, Wait{stop, steps})
+		wait := Wait{Stop: stop, NextSteps: commands.NextSteps(s.State, stop)}
+		wait.Detail = Prose(stop.Detail)
+		if AtBoundary(stop) {
+			wait.Boundary = Boundary(s.State, stop)
+		}
+		waits = append(waits, wait)
 	}
 	return waits
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/artifacts"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/stats"
+	"github.com/scrum-cli/scrum/sprints/summary"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
@@ -32,7 +33,8 @@ var (
 
 // Page is what there is to show of a sprint.
 type Page struct {
-	Report stats.Report
+	Report  stats.Report
+	Summary summary.Summary
 	// Sprint is nil in a clone that has only the sprint's manifest.
 	Sprint *view.Sprint
 	// Artifacts is needed if the sprint has any.
@@ -54,7 +56,13 @@ type content struct {
 	Stories        []story
 	Roles          []roleCost
 	AuditArtifacts gallery
+	Stat           summary.Stat
+	Sections       []summary.Section
+	Findings       []stats.Section
 }
+
+// maxListed bounds the files of the diffstat, and the items of each section of the summary.
+const maxListed = 500
 
 var parsed = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page.html").Funcs(template.FuncMap{
@@ -80,6 +88,8 @@ func (p Page) render(token string) ([]byte, error) {
 		Page: p, Policy: policy(live), Style: template.CSS(style), Roles: roleCosts(p.Report.Roles),
 		DisplayStatus: string(p.Report.Status), Status: view.Landed, Worked: time.Duration(p.Report.Working()),
 	}
+	c.Stat, c.Sections = p.Summary.Diff.Stat(maxListed), p.Summary.Sections(maxListed)
+	c.Findings = otherFindings(p.Report, p.Summary)
 	if live {
 		c.Script = template.JS(liveScript)
 	}

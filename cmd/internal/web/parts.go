@@ -14,6 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/stats"
+	"github.com/scrum-cli/scrum/sprints/summary"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -152,6 +153,17 @@ func newStories(s view.Sprint, shown *galleries) []story {
 		stories = append(stories, one)
 	}
 	return stories
+}
+
+// otherFindings leaves out of a report what the summary has already.
+func otherFindings(report stats.Report, work summary.Summary) []stats.Section {
+	if len(work.Notes) > 0 {
+		report.AuditNotes = nil
+	}
+	report.Carried = slices.DeleteFunc(slices.Clone(report.Carried), func(c stats.Carried) bool {
+		return c.Kind == stats.CarriedFinding && len(work.Findings) > 0 || c.Kind == stats.CarriedFollowUp && len(work.FollowUps) > 0
+	})
+	return report.Findings()
 }
 
 // roleCost is a bar of the cost chart. Its Length is by time where no call has a price.
