@@ -6,12 +6,16 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view/viewtest"
+	"github.com/scrum-cli/scrum/sprints/summary"
 )
 
 func TestPageOfAnySprint(t *testing.T) {
 	for s := range viewtest.Moments(t, 8) {
 		page := Page{Report: s.Report(), Sprint: &s}
-		page.Report.Goal = s.Goal
+		page.Report.Goal, page.Report.Title = s.Goal, s.Title
+		page.Summary = summary.Of(s.State)
+		page.Summary.Notes = []string{viewtest.HostileText}
+		page.Summary.Diff.Files = []summary.File{{Path: viewtest.HostileText}}
 		html, err := page.HTML()
 		if err != nil {
 			t.Fatal(err)
