@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -58,7 +57,7 @@ func (p Params) Parameters() Params { return p }
 // Title is [State.Title] where there is no backlog, as in a master plan.
 func (p Params) Title() string {
 	goal, _, _ := strings.Cut(p.Goal, "\n")
-	return text.ClipWords(cmp.Or(p.Name, goal), backlog.MaxTitle)
+	return backlog.ClipTitle(cmp.Or(p.Name, goal))
 }
 
 // IsSprint is false for a journal that fixes or reviews someone else's pull request.

@@ -2,14 +2,33 @@ package backlog
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/markdown"
 	"github.com/scrum-cli/scrum/internal/text"
 )
 
-// MaxTitle is the most characters in a sprint's title.
+// MaxTitle is the most characters in a sprint's title, not counting the directories of its absolute paths.
 const MaxTitle = 72
+
+// directories are left out of the count, since a local path is shortened wherever a title is published.
+var directories = lazy.Regexp(`(^|[\s"'(\x60])/[^\s]{0,200}/`)
+
+// ClipTitle puts a title on one short line, and cuts it between two words.
+func ClipTitle(title string) string {
+	title = text.OneLine(title)
+	width := MaxTitle
+	for _, at := range directories().FindAllStringSubmatchIndex(title, maxTitlePaths) {
+		if start := at[3]; utf8.RuneCountInString(title[:start]) < width {
+			width += utf8.RuneCountInString(title[start:at[1]])
+		}
+	}
+	return text.ClipWords(title, width)
+}
+
+// maxTitlePaths keeps a title that is only paths from growing without end.
+const maxTitlePaths = 2
 
 const documentWord = `(?:(?:the |product |sprint )?(?:backlog|user stories|stories)|sprint(?:[ -]#?\d+)?(?: (?:backlog|plan|goal|stories))?|title)`
 
@@ -39,5 +58,5 @@ func readTitle(preamble []markdown.Line) string {
 
 func cleanTitle(title string) string {
 	title = text.OneLine(strings.ReplaceAll(title, "**", ""))
-	return text.ClipWords(documentName().ReplaceAllString(title, ""), MaxTitle)
+	return ClipTitle(documentName().ReplaceAllString(title, ""))
 }

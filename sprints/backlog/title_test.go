@@ -11,6 +11,8 @@ import (
 
 const titledStory = "\n\n### US-1: Export\n- AC-1.1: It exports.\n"
 
+var longPath = strings.Repeat("/directory", 10) + "/a.go"
+
 var titles = map[string]string{
 	"**Title:** SHA-256 checksums":          "SHA-256 checksums",
 	"# Backlog\n\n- TITLE: Export as `csv`": "Export as `csv`",
@@ -18,6 +20,7 @@ var titles = map[string]string{
 	"# CSV export — sprint backlog":         "CSV export",
 	"# Stories in the feed":                 "Stories in the feed",
 	"# Sprint 3 — Backlog":                  "",
+	"# Read " + longPath + " aloud":         "Read " + longPath + " aloud",
 	"## Context":                            "",
 	"```\n# A comment\n```":                 "",
 	"# " + strings.Repeat("seventy, ", 20):  strings.Repeat("seventy, ", 7) + "seventy…",
@@ -39,7 +42,7 @@ func FuzzTitle(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, preamble string) {
 		b, _ := backlog.Parse([]byte(preamble + titledStory))
-		if utf8.RuneCountInString(b.Title) > backlog.MaxTitle || b.Title != text.OneLine(b.Title) {
+		if utf8.RuneCountInString(b.Title) > backlog.MaxTitle && !strings.Contains(preamble, "/") || b.Title != text.OneLine(b.Title) {
 			t.Errorf("%q is not one short line", b.Title)
 		}
 	})
