@@ -375,26 +375,31 @@ func TestNothingBypassesItsPullRequest(t *testing.T) {
 	})
 }
 
-func TestTagStaysOnItsCommit(t *testing.T) {
+func TestTagsStayOnTheirCommits(t *testing.T) {
 	t.Parallel()
 	movedOn := 0
 	sprinttest.ForAllSprints(t, 60, sprinttest.WithinReservation, func(t *testing.T, s sprinttest.Sprint) {
-		var tag, tagged sprints.Hash
+		var tags []sprints.CloseTag
 		for i, event := range s.Events {
 			state := s.States[i+1]
-			if closed, closes := event.Fact.(sprints.Closed); closes && tag == "" && closed.Tag != "" {
-				tag, tagged = closed.Tag, state.Tip
+			tagged := slices.ContainsFunc(tags, func(tag sprints.CloseTag) bool { return tag.Commit == state.CloseCommit })
+			if closed, closes := event.Fact.(sprints.Closed); closes && state.IsSprint() && !tagged {
+				name := "scrum/sprint-1-close"
+				if len(tags) > 0 {
+					name += fmt.Sprintf("-%d", len(tags)+1)
+				}
+				tags = append(tags, sprints.CloseTag{Name: name, Object: closed.Tag, Commit: state.CloseCommit})
 			}
-			if state.Tag().Object != tag || state.Tag().Commit != tagged {
-				t.Fatalf("after event %d the tag is %q on %q, want %q on %q", i, state.Tag().Name, state.Tag().Commit, tag, tagged)
+			if !slices.Equal(state.Tags, tags) {
+				t.Fatalf("after event %d the tags are %v, want %v", i, state.Tags, tags)
 			}
 		}
-		if tag != "" && s.Last().Tip != tagged {
+		if len(tags) > 1 {
 			movedOn++
 		}
 	})
 	if movedOn == 0 {
-		t.Error("no sprint went on after its tag")
+		t.Error("no sprint closed twice")
 	}
 }
 

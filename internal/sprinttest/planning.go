@@ -48,7 +48,8 @@ func (p *player) params() sprints.Params {
 		agent = config.Agent{CLI: config.Claude}
 	}
 	params.Config = config.Config{
-		Agent: "agent", Agents: map[string]config.Agent{"agent": agent},
+		Layout: config.DefaultLayout(),
+		Agent:  "agent", Agents: map[string]config.Agent{"agent": agent},
 		Checks:   config.Checks{{Name: "build", Command: "make"}, {Name: config.TestCheck, Command: "make test"}},
 		Tests:    []string{"**/*_test.go"},
 		Parallel: 1 + p.IntN(4), MaxJobs: 8, MaxAttempts: 1 + p.IntN(5), Review: p.reviewMode(),

@@ -28,6 +28,7 @@ func soundManifest() manifest.Manifest {
 	}
 	return manifest.Manifest{
 		Format: format.Manifest, Sprint: "sprint-1", Base: id, Parent: id, Product: id, Rules: sprints.DefaultRules(),
+		Tag: "scrum/sprint-1-close", Layout: config.DefaultLayout(),
 		Settings: manifest.CheckSettings{Checks: config.Checks{check}},
 		Stories:  []manifest.Story{{ID: "US-1", Kind: backlog.Feature, Criteria: []backlog.Criterion{{ID: "AC-1.1", Text: "a < b"}}}},
 		Merges: []manifest.Merge{{
