@@ -88,7 +88,7 @@ func Summary(w io.Writer, state sprints.State, work summary.Summary) {
 	_ = table.Flush()
 	printWork(w, state.ID, work)
 
-	fmt.Fprintf(w, "\nAudit:  %s, in %s/audit.md\n", audit.Verdict, state.ID.Dir())
+	fmt.Fprintf(w, "\nAudit:  %s\n", audit.Verdict)
 	fmt.Fprintf(w, "Cost:   %s, in %s\n", Spending(state), config.Duration(state.Updated.Sub(state.Began)))
 	fmt.Fprintf(w, "Branch: %s\nTag:    %s\n", state.Branch, state.Tag().Name)
 	if unread := unread(state); unread > 0 {
