@@ -22,6 +22,8 @@ type RunOptions struct {
 	Base string
 	// FixBase accepts a base whose checks fail, and makes fixing it the first story.
 	FixBase bool
+	// Dismiss has the ids of carried work that is no longer to be listed.
+	Dismiss []string
 	// PlanOnly stops after planning, with the sprint prepared.
 	PlanOnly bool
 	// Flags override the configuration's settings.
@@ -55,6 +57,7 @@ func (o RunOptions) input() newsprint.Input {
 		ID: o.ID, Goal: o.Goal, Name: o.Name, Context: o.Context, Features: o.Features, Backlog: o.Backlog,
 		Base: o.Base, Spec: o.Spec, Issue: o.Issue, FixBase: o.FixBase, Flags: o.Flags, Trust: o.Trust,
 		Pull: o.Pull, Origin: o.Origin, Note: o.Watcher.Note, Observe: o.Watcher.Event,
+		Dismiss: o.Dismiss, AskBase: o.Watcher.Base,
 	}
 }
 
@@ -94,6 +97,9 @@ type Watcher struct {
 	Event func(sprints.Event, sprints.State)
 	// Note gets what happens outside the journal, such as the checks on the base.
 	Note func(string)
+	// Base is asked whether to start on top of a closed sprint that the checkout lacks,
+	// before anything is run or spent. It is not asked if a base was given.
+	Base func(ctx context.Context, unmerged sprints.ID, goal string) (onTop bool)
 	// Backlog is called once, when the backlog is known and before money is
 	// spent on its stories. It returns the budget in dollars to go on with, or 0 to stop.
 	Backlog func(context.Context, sprints.State) (budgetUSD float64)

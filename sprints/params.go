@@ -46,7 +46,7 @@ type Params struct {
 	// BaseFailure is the check that fails on a base that the sprint is to fix.
 	BaseFailure *pipeline.CheckResult `json:"base_failure,omitempty"`
 	Experience  Experience            `json:"experience,omitzero"`
-	// Handover is what the sprint before this one left open.
+	// Handover is what earlier sprints left open.
 	Handover Handover `json:"handover,omitzero"`
 	config.Settings
 }
@@ -132,13 +132,26 @@ type Sample struct {
 	Cost calls.CostRecord `json:"cost"`
 }
 
-// Handover is the work that a sprint left open, as the next product owner sees it.
+// Handover is the work that earlier sprints left open.
 type Handover struct {
+	// Items are the newest of it, as the product owner sees them, and From is the sprint of the first.
 	From  ID       `json:"from"`
 	Items []string `json:"items"`
 	// More counts the items that are left out.
 	More int `json:"more,omitempty"`
+	// Open is all of it, newest first, and Settled has the ids of the items that were delivered or dismissed.
+	Open    []OpenItem `json:"open,omitempty"`
+	Settled []string   `json:"settled,omitempty"`
 }
+
+// OpenItem is one piece of carried work.
+type OpenItem struct {
+	ID   string `json:"id"`
+	From ID     `json:"from"`
+	Text string `json:"text"`
+}
+
+func (i OpenItem) String() string { return i.Text + " [" + i.ID + ", from " + string(i.From) + "]" }
 
 // Limits on input, in bytes unless the name says otherwise. Each is far above
 // real use, and what exceeds one is refused before it is parsed.

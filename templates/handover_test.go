@@ -3,7 +3,6 @@ package templates
 import (
 	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -63,11 +62,16 @@ func TestAHandoverIsBounded(t *testing.T) {
 		t.Fatal(err)
 	}
 	state := example()
-	item := stats.Carried{Kind: stats.CarriedFollowUp, Text: strings.Repeat("long\n", 1000)}
-	state.Handover = stats.HandOver("sprint-7", slices.Repeat([]stats.Carried{item}, 25))
+	report := stats.Report{Sprint: "sprint-7"}
+	for n := range 500 {
+		report.Carried = append(report.Carried, stats.Carried{Kind: stats.CarriedFollowUp, Text: strings.Repeat("long\n", 1000+n)})
+	}
+	if state.Handover, err = stats.HandOver([]stats.Report{report}, nil); err != nil {
+		t.Fatal(err)
+	}
 	text, err := set.Prompt(NewPrompt(state, nil, roles.ProductOwner, WriteBacklog))
-	if err != nil || strings.Count(text, "- follow-up: long") != 10 || !strings.Contains(text, "And 15 more") || len(text) > 12<<10 {
-		t.Errorf("want ten short items, and a count of the rest (%v):\n%s", err, text)
+	if err != nil || strings.Count(text, "- follow-up: long") != 20 || !strings.Contains(text, "And 80 more") || len(text) > 16<<10 {
+		t.Errorf("want twenty short items, and a count of the rest (%v):\n%s", err, text)
 	}
 }
 

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
+	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/rebase"
@@ -29,6 +31,8 @@ type Synced struct {
 	ID sprints.ID `json:"id"`
 	// Fetched means that the remote was ahead.
 	Fetched bool `json:"fetched"`
+	// Tags are the close tags that were recreated for a journal which this clone had already.
+	Tags []string `json:"restored_tags,omitempty"`
 	// Carried names the user's decisions that were recorded again after the
 	// remote's events, and Dropped those that Theirs gave up, each with the reason.
 	Carried []string `json:"carried,omitempty"`
@@ -51,20 +55,41 @@ func Sync(ctx context.Context, repo *gitops.Repository, opts SyncOptions) ([]Syn
 	if err != nil {
 		return nil, err
 	}
-	var synced []Synced
+	var (
+		synced   []Synced
+		refusals []string
+	)
 	for _, id := range ids {
-		taken, err := pullrequest.Sync(ctx, repo, remote, id, opts.Theirs)
-		if err == nil || taken.Replaced {
-			synced = append(synced, summarize(id, taken))
+		one, err := syncSprint(ctx, repo, remote, id, opts.Theirs)
+		if err == nil || one.Fetched || len(one.Tags) > 0 {
+			synced = append(synced, one)
 		}
+		// One sprint's collision does not keep the others back.
 		if stop, ok := errors.AsType[*sprints.Stop](err); ok {
-			err = sprints.Refusal(stop.Detail)
-		}
-		if err != nil {
+			refusals = append(refusals, stop.Detail)
+		} else if sprints.IsRefusal(err) {
+			refusals = append(refusals, err.Error())
+		} else if err != nil {
 			return synced, err
 		}
 	}
+	if len(refusals) > 0 {
+		return synced, sprints.Refusal(strings.Join(refusals, "\n"))
+	}
 	return synced, nil
+}
+
+func syncSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, id sprints.ID, theirs bool) (Synced, error) {
+	taken, err := pullrequest.Sync(ctx, repo, remote, id, theirs)
+	synced := summarize(id, taken)
+	if err != nil || id.IsPlan() {
+		return synced, err
+	}
+	state, err := inspect.State(ctx, repo, id)
+	if err == nil {
+		synced.Tags, err = tags.Restore(ctx, repo, state)
+	}
+	return synced, err
 }
 
 func summarize(id sprints.ID, taken journal.Taken) Synced {

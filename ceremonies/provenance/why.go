@@ -4,13 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/render"
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -39,6 +36,10 @@ type Source struct {
 	Goal   string     `json:"goal"`
 	// Tag is empty where this clone lacks it.
 	Tag string `json:"tag,omitempty"`
+	// Open means that the sprint has not closed, so the answer is from its journal.
+	Open bool `json:"open,omitempty"`
+	// Record is the commit that has the sprint's documents.
+	Record gitops.Hash `json:"record"`
 	// Merged means that the checkout has the sprint's own commits.
 	Merged bool `json:"merged"`
 	// Merge is nil where only the sprint is known, and Story for an adoption too.
@@ -55,7 +56,7 @@ type Story struct {
 	Criteria []Criterion     `json:"criteria"`
 	// Proof is that of its first landing, the only one that needs a test.
 	Proof *pipeline.Proof `json:"proof,omitempty"`
-	// Evidence is the directory that holds the reviews, in the merge's commit.
+	// Evidence is the directory that holds the reviews, in the sprint's record.
 	Evidence string `json:"evidence"`
 }
 
@@ -71,7 +72,7 @@ type explainer struct {
 	Explanation
 	repo    *gitops.Repository
 	head    gitops.Hash
-	sprints []*closed
+	sprints []*record
 }
 
 // Why explains a line of a file in the checkout, or with line 0 the whole file.
@@ -84,9 +85,9 @@ func Why(ctx context.Context, repo *gitops.Repository, path string, line int) (_
 	} else if err != nil {
 		return Explanation{}, err
 	}
-	var unread []string
-	if e.sprints, unread, err = readClosedSprints(ctx, repo, e.head); err != nil {
-		return Explanation{}, fmt.Errorf("read the closed sprints: %w", err)
+	unread, err := e.readSprints(ctx)
+	if err != nil {
+		return Explanation{}, fmt.Errorf("read the sprints: %w", err)
 	}
 	if line == 0 {
 		err = e.explainFile(ctx)
@@ -100,6 +101,9 @@ func Why(ctx context.Context, repo *gitops.Repository, path string, line int) (_
 		if len(e.Sources) == 0 && sprint.brought == nil {
 			e.note("This clone lacks the commits of %s, so that sprint cannot be ruled out: fetch the tag %s.", sprint.Sprint, sprint.Tag)
 		}
+	}
+	if len(e.sprints)+len(unread) == 0 {
+		e.note("This clone has no close tag. If a sprint ran in another, `git fetch --tags` or `scrum sync` brings its record.")
 	}
 	e.Notes = append(e.Notes, unread...)
 	shallow, err := repo.Shallow(ctx)
@@ -125,22 +129,8 @@ func (e *explainer) explainFile(ctx context.Context) error {
 		return err
 	}
 	for _, sprint := range e.sprints {
-		merges, err := e.mergesOfFile(ctx, sprint, touched)
-		if err != nil {
+		if err := e.explainFileIn(ctx, sprint, touched); err != nil {
 			return err
-		}
-		for _, merge := range merges {
-			e.Sources = append(e.Sources, sprint.source(&merge))
-		}
-		switch {
-		case len(merges) > 0 && !sprint.merged && sprint.inHead:
-			e.note("%s was squashed or rebased into this checkout, so its stories were read from its own commits.", sprint.Sprint)
-		case len(merges) > 0 && !sprint.merged:
-			e.note("This checkout does not contain %s.", sprint.Sprint)
-		case sprint.brought == nil:
-			if _, err := e.blameSquash(ctx, sprint, touched...); err != nil {
-				return err
-			}
 		}
 	}
 	if len(e.Sources)+len(touched) == 0 && !e.onDisk() {
@@ -149,8 +139,32 @@ func (e *explainer) explainFile(ctx context.Context) error {
 	return nil
 }
 
+func (e *explainer) explainFileIn(ctx context.Context, sprint *record, touched []gitops.Hash) error {
+	merges, err := e.mergesOfFile(ctx, sprint, touched)
+	if err == nil && len(merges) == 0 && sprint.brought == nil {
+		_, err = e.blameSquash(ctx, sprint, touched...)
+	}
+	if err != nil || len(merges) == 0 {
+		return err
+	}
+	for _, merge := range merges {
+		if err := e.credit(ctx, sprint, &merge); err != nil {
+			return err
+		}
+	}
+	presence, err := e.presence(ctx, sprint)
+	switch presence {
+	case tags.Copied:
+		e.note("%s was squashed or rebased into this checkout, so its stories were read from its own commits.", sprint.Sprint)
+	case tags.Absent:
+		e.note("This checkout does not contain %s.", sprint.name())
+	case tags.Merged:
+	}
+	return err
+}
+
 // mergesOfFile also finds, by the commits that touched the file, the stories that knew it by an older name.
-func (e *explainer) mergesOfFile(ctx context.Context, sprint *closed, touched []gitops.Hash) ([]manifest.Merge, error) {
+func (e *explainer) mergesOfFile(ctx context.Context, sprint *record, touched []gitops.Hash) ([]manifest.Merge, error) {
 	var found []manifest.Merge
 	for _, merge := range sprint.Merges {
 		changes, err := changed(ctx, e.repo, merge.Commit, e.Path)
@@ -171,15 +185,14 @@ func (e *explainer) mergesOfFile(ctx context.Context, sprint *closed, touched []
 }
 
 // blameSquash names a sprint whose own commits are gone, if one of these brought its manifest.
-func (e *explainer) blameSquash(ctx context.Context, sprint *closed, commits ...gitops.Hash) (bool, error) {
+func (e *explainer) blameSquash(ctx context.Context, sprint *record, commits ...gitops.Hash) (bool, error) {
 	for _, commit := range commits {
 		if brought, err := changed(ctx, e.repo, commit, sprint.Sprint.Dir()+"/"+manifest.FileName); err != nil {
 			return false, err
 		} else if brought {
-			e.Sources = append(e.Sources, sprint.source(nil))
 			e.note("%s was squashed into %s, and this clone lacks its own commits, so the story is unknown. "+
 				"Fetch the tag %s, or read %s/stories.md.", sprint.Sprint, commit.Short(), sprint.Tag, sprint.Sprint.Dir())
-			return true, nil
+			return true, e.credit(ctx, sprint, nil)
 		}
 	}
 	return false, nil
@@ -187,102 +200,6 @@ func (e *explainer) blameSquash(ctx context.Context, sprint *closed, commits ...
 
 // unshallow is the fix for a shallow clone.
 const unshallow = "run `git fetch --unshallow --tags`"
-
-// closed is a sprint whose manifest this clone has.
-type closed struct {
-	manifest.Manifest
-	// tag is empty where only the checkout has the manifest, as when the branch was pushed without it.
-	tag string
-	// inHead means that the checkout has the sprint's manifest, and merged that it has its commits too.
-	inHead, merged bool
-	// brought gives the merge that brought each commit into the sprint. It is
-	// nil where the clone lacks the sprint's history.
-	brought map[gitops.Hash]manifest.Merge
-}
-
-// readClosedSprints reads the manifests in the close tags and at head, oldest sprint
-// first. The notes name those that cannot be read.
-func readClosedSprints(ctx context.Context, repo *gitops.Repository, head gitops.Hash) (all []*closed, notes []string, err error) {
-	read := func(commit gitops.Hash, dir, tag string) error {
-		manifest, _, err := tags.Read(ctx, repo, commit, dir)
-		if sprints.IsRefusal(err) {
-			notes = append(notes, fmt.Sprintf("A sprint was left out: in %s, %v.", commit.Short(), err))
-			return nil
-		}
-		at := slices.IndexFunc(all, func(c *closed) bool { return c.Sprint == manifest.Sprint && c.Parent == manifest.Parent })
-		if err == nil && at < 0 {
-			all = append(all, &closed{Manifest: manifest, tag: tag, inHead: tag == ""})
-		} else if err == nil && tag == "" {
-			all[at].inHead = true
-		}
-		return err
-	}
-	found, err := tags.List(ctx, repo)
-	for _, tag := range found {
-		if tag.Commit != "" {
-			err = errors.Join(err, read(tag.Commit, tag.Sprint.Dir(), tag.Name))
-		}
-	}
-	names, _ := fs.Glob(repo.Files(ctx, head), path.Join(sprints.ID("*").Dir(), manifest.FileName))
-	for _, name := range names {
-		err = errors.Join(err, read(head, path.Dir(name), ""))
-	}
-	for _, sprint := range all {
-		err = errors.Join(err, sprint.trace(ctx, repo, head))
-	}
-	slices.SortStableFunc(all, func(a, b *closed) int { return a.Sprint.Compare(b.Sprint) })
-	return all, notes, err
-}
-
-func (c *closed) source(merge *manifest.Merge) Source {
-	source := Source{Sprint: c.Sprint, Goal: c.Goal, Tag: c.tag, Merged: c.merged, Merge: merge}
-	if merge == nil || merge.Story == "" {
-		return source
-	}
-	story := c.Story(merge.Story)
-	source.Story = &Story{
-		ID: story.ID, Title: story.Title, Kind: story.Kind, Dropped: story.Dropped, Proof: c.MergesOf(story.ID)[0].Proof,
-		Evidence: path.Join(c.Sprint.Dir(), render.EvidenceDir(story.ID)),
-	}
-	for _, criterion := range story.Criteria {
-		ruling := c.Audit.Ruling(criterion.ID)
-		source.Story.Criteria = append(source.Story.Criteria, Criterion{criterion, ruling.Verdict, ruling.Evidence})
-	}
-	return source
-}
-
-// trace works out which of the sprint's merges brought in each commit.
-func (c *closed) trace(ctx context.Context, repo *gitops.Repository, head gitops.Hash) error {
-	commits, err := repo.Commits(ctx, gitops.Range{From: c.Base, To: c.Parent})
-	if errors.Is(err, gitops.ErrNotFound) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	unclaimed := map[gitops.Hash][]gitops.Hash{}
-	for _, commit := range commits {
-		unclaimed[commit.Hash] = commit.Parents
-	}
-	// The sprint's own line of commits is in every lane, and belongs to none.
-	for hash := c.Parent; len(unclaimed[hash]) > 0; {
-		parent := unclaimed[hash][0]
-		delete(unclaimed, hash)
-		hash = parent
-	}
-	c.brought = map[gitops.Hash]manifest.Merge{}
-	for _, merge := range c.Merges {
-		c.brought[merge.Commit] = merge
-		for reached := []gitops.Hash{merge.Work}; len(reached) > 0; reached = reached[1:] {
-			if parents, ok := unclaimed[reached[0]]; ok {
-				delete(unclaimed, reached[0])
-				c.brought[reached[0]] = merge
-				reached = append(reached, parents...)
-			}
-		}
-	}
-	c.merged, err = repo.IsAncestor(ctx, c.Parent, head)
-	return err
-}
 
 // changed reports whether a commit changed a path against its first parent. It
 // reports false if that is unknown, at the edge of a shallow clone.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/manifest"
 )
 
@@ -26,7 +26,7 @@ func (e *explainer) explainLine(ctx context.Context) error {
 	if err := e.explainOrigin(ctx, origin); err != nil {
 		return err
 	}
-	for _, sprint := range e.unmerged() {
+	for _, sprint := range e.sprints {
 		if err := e.explainPending(ctx, sprint, origin); err != nil {
 			return err
 		}
@@ -35,8 +35,8 @@ func (e *explainer) explainLine(ctx context.Context) error {
 }
 
 func (e *explainer) explainOrigin(ctx context.Context, origin gitops.Origin) error {
-	if e.credit(origin.Commit) {
-		return nil
+	if found, err := e.creditCommit(ctx, origin.Commit); err != nil || found {
+		return err
 	}
 	for _, sprint := range slices.Backward(e.sprints) {
 		if found, err := e.explainSquashed(ctx, sprint, origin); err != nil || found {
@@ -47,22 +47,32 @@ func (e *explainer) explainOrigin(ctx context.Context, origin gitops.Origin) err
 }
 
 // explainPending adds what a sprint that is not merged yet does to the line.
-func (e *explainer) explainPending(ctx context.Context, sprint *closed, origin gitops.Origin) error {
-	if same, err := sameEntry(ctx, e.repo, sprint.Base, sprint.Parent, e.Path); err != nil || same {
+func (e *explainer) explainPending(ctx context.Context, sprint *record, origin gitops.Origin) error {
+	if pending, err := e.pending(ctx, sprint); err != nil || !pending {
 		return err
 	}
 	line, commit, err := e.rewriting(ctx, sprint, origin)
 	if merge, found := sprint.brought[commit]; found {
-		e.Sources = append(e.Sources, sprint.source(&merge))
-		e.note("This checkout does not contain %s, which rewrites this line: it is line %d of the file in %s.", sprint.Sprint, line, sprint.tag)
-	} else if len(e.Sources) == 0 {
+		e.note("This checkout does not contain %s, which rewrites this line: it is line %d of the file in %s.", sprint.name(), line, sprint.place())
+		return e.credit(ctx, sprint, &merge)
+	}
+	if len(e.Sources) == 0 {
 		e.note("%s changes this file, and is not merged here: leave out the line to see its stories.", sprint.Sprint)
 	}
 	return ignoreMissing(err)
 }
 
+// pending reports whether a sprint changes the file, and the checkout lacks its work.
+func (e *explainer) pending(ctx context.Context, sprint *record) (bool, error) {
+	if same, err := sameEntry(ctx, e.repo, sprint.Base, sprint.Parent, e.Path); err != nil || same || sprint.brought == nil {
+		return false, err
+	}
+	presence, err := e.presence(ctx, sprint)
+	return presence == tags.Absent, err
+}
+
 // rewriting returns the line that takes this one's place in the sprint, and its commit, if there is one.
-func (e *explainer) rewriting(ctx context.Context, sprint *closed, origin gitops.Origin) (int, gitops.Hash, error) {
+func (e *explainer) rewriting(ctx context.Context, sprint *record, origin gitops.Origin) (int, gitops.Hash, error) {
 	if seen, err := e.repo.IsAncestor(ctx, origin.Commit, sprint.Parent); err != nil || !seen {
 		return 0, "", err
 	}
@@ -77,38 +87,38 @@ func (e *explainer) rewriting(ctx context.Context, sprint *closed, origin gitops
 	return 0, "", err
 }
 
-// credit adds the merge that brought a commit in, if there is one. What one
+// creditCommit adds the merge that brought a commit in, if there is one. What one
 // sprint adopted may be another's story, and then that counts.
-func (e *explainer) credit(commit gitops.Hash) bool {
+func (e *explainer) creditCommit(ctx context.Context, commit gitops.Hash) (bool, error) {
 	for _, adopted := range []bool{false, true} {
 		for _, sprint := range e.sprints {
 			if merge, ok := sprint.brought[commit]; ok && adopted == (merge.Kind == manifest.Adoption) {
-				e.Sources = append(e.Sources, sprint.source(&merge))
-				return true
+				return true, e.credit(ctx, sprint, &merge)
 			}
 		}
 	}
-	return false
+	return false, nil
 }
 
-// unmerged lists the sprints that the checkout has nothing of, oldest first.
-func (e *explainer) unmerged() []*closed {
-	return immutable.Filter(e.sprints, func(c *closed) bool { return !c.merged && !c.inHead && c.brought != nil })
+// explainUnmerged looks for the line in a sprint that is not merged yet.
+func (e *explainer) explainUnmerged(ctx context.Context, sprint *record) (found bool, err error) {
+	if pending, err := e.pending(ctx, sprint); err != nil || !pending {
+		return false, err
+	}
+	if e.Commit, err = e.repo.Blame(ctx, sprint.Parent, e.Path, e.Line); err != nil {
+		return false, ignoreMissing(err)
+	}
+	e.note("This checkout does not contain %s, so this is line %d of the file as it is in %s.", sprint.name(), e.Line, sprint.place())
+	_, err = e.creditCommit(ctx, e.Commit)
+	return true, err
 }
 
-// explainAbsent looks in the sprints that are not merged yet for a line that the checkout lacks.
+// explainAbsent explains a line that the checkout lacks.
 func (e *explainer) explainAbsent(ctx context.Context) error {
-	for _, sprint := range slices.Backward(e.unmerged()) {
-		commit, err := e.repo.Blame(ctx, sprint.Parent, e.Path, e.Line)
-		if errors.Is(err, gitops.ErrNotFound) {
-			continue
-		} else if err != nil {
+	for _, sprint := range slices.Backward(e.sprints) {
+		if found, err := e.explainUnmerged(ctx, sprint); err != nil || found {
 			return err
 		}
-		e.Commit = commit
-		e.credit(commit)
-		e.note("This checkout does not contain %s, so this is line %d of the file as it is in %s.", sprint.Sprint, e.Line, sprint.tag)
-		return nil
 	}
 	switch entry, err := e.repo.Entry(ctx, e.head, e.Path); {
 	case ignoreMissing(err) != nil:
@@ -124,28 +134,44 @@ func (e *explainer) explainAbsent(ctx context.Context) error {
 }
 
 // explainSquashed looks for the line in a sprint that reached the checkout as other commits than its own.
-func (e *explainer) explainSquashed(ctx context.Context, sprint *closed, origin gitops.Origin) (bool, error) {
+func (e *explainer) explainSquashed(ctx context.Context, sprint *record, origin gitops.Origin) (bool, error) {
 	if sprint.brought == nil {
 		return e.blameSquash(ctx, sprint, origin.Commit)
 	}
-	// Without its manifest or its very file, a line that equals a sprint's is a coincidence.
-	same, err := sameEntry(ctx, e.repo, origin.Commit, sprint.Parent, origin.Path)
-	if err != nil || sprint.merged || !sprint.inHead && !same {
-		return false, err
+	for _, version := range slices.Concat([]*record{sprint}, sprint.earlier) {
+		line, commit, err := e.original(ctx, version, origin)
+		if ignoreMissing(err) != nil {
+			return false, err
+		}
+		if merge, found := sprint.brought[commit]; found {
+			e.note("%s is not one of %s's own commits, which were squashed or rebased. The story is inferred: "+
+				"it wrote the same line, as line %d of the file in %s.", origin.Commit.Short(), sprint.Sprint, line, version.place())
+			return true, e.credit(ctx, sprint, &merge)
+		}
+	}
+	return false, nil
+}
+
+// original returns the line of the sprint's file that this one is a copy of, and its commit, if there is one.
+func (e *explainer) original(ctx context.Context, sprint *record, origin gitops.Origin) (int, gitops.Hash, error) {
+	if same, err := sameEntry(ctx, e.repo, sprint.Base, sprint.Parent, origin.Path); err != nil || same {
+		return 0, "", err
+	}
+	presence, err := e.presence(ctx, sprint)
+	if err != nil || presence == tags.Merged {
+		return 0, "", err
+	}
+	// Without the sprint's work or its very file, a line that equals one of its own is a coincidence.
+	if same, err := sameEntry(ctx, e.repo, origin.Commit, sprint.Parent, origin.Path); err != nil || presence == tags.Absent && !same {
+		return 0, "", err
 	}
 	hunks, err := e.repo.Hunks(ctx, origin.Commit, sprint.Parent, origin.Path)
 	line, kept := follow(hunks, origin.Line)
 	if err != nil || !kept {
-		return false, err
+		return 0, "", err
 	}
 	commit, err := e.repo.Blame(ctx, sprint.Parent, origin.Path, line)
-	merge, found := sprint.brought[commit]
-	if found {
-		e.Sources = append(e.Sources, sprint.source(&merge))
-		e.note("%s is not one of %s's own commits, which were squashed or rebased. The story is inferred: "+
-			"it wrote the same line, as line %d of the file that the sprint closed with.", origin.Commit.Short(), sprint.Sprint, line)
-	}
-	return found, ignoreMissing(err)
+	return line, commit, err
 }
 
 // follow returns where a line of a file is after the hunks, unless they change it.

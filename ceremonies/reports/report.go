@@ -36,35 +36,84 @@ type Past struct {
 // Report reads the sprint or the close tag that the user named, and by default
 // the sprint that Find would. It works in a plain clone, and writes nothing.
 func Report(ctx context.Context, repo *gitops.Repository, name string) (Past, error) {
-	ids, err := journal.List(ctx, repo)
+	if closed, found, err := earlierClose(ctx, repo, name); err != nil || found {
+		return fromManifest(closed), err
+	}
+	id, err := findJournal(ctx, repo, name)
 	if err != nil {
 		return Past{}, err
 	}
-	if name == "" && len(ids) > 0 || slices.Contains(ids, sprints.ParseID(name)) {
-		id, err := inspect.Find(ctx, repo, name)
+	if id == "" {
+		closed, err := findClosed(ctx, repo, name)
 		if err != nil {
 			return Past{}, err
 		}
-		summary, err := inspect.Follow(repo, id, nil).Refresh(ctx)
-		if err != nil {
-			return Past{}, err
-		}
-		return withLaterRetro(ctx, repo, fromJournal(summary))
+		return withLaterRetro(ctx, repo, fromManifest(closed))
 	}
+	summary, err := inspect.Follow(repo, id, nil).Refresh(ctx)
+	if err != nil {
+		return Past{}, err
+	}
+	return withLaterRetro(ctx, repo, fromJournal(summary))
+}
 
+// earlierClose reads the tag that the user named, if its sprint has closed again since.
+func earlierClose(ctx context.Context, repo *gitops.Repository, name string) (_ tags.Closed, found bool, _ error) {
+	tag, ok := tags.Named(ctx, repo, name)
+	if !ok {
+		return tags.Closed{}, false, nil
+	}
+	latest, err := tags.TaggedCommits(ctx, repo)
+	if err != nil || latest[tag.Sprint] == tag.Commit {
+		return tags.Closed{}, false, err
+	}
+	closed, err := tags.At(ctx, repo, tags.Commits{tag.Sprint: tag.Commit})
+	if len(closed) == 0 {
+		return tags.Closed{}, false, err
+	}
+	return closed[0], true, nil
+}
+
+// idOf reads the name of a sprint, or of a close tag whatever its pattern.
+func idOf(ctx context.Context, repo *gitops.Repository, name string) sprints.ID {
+	if tag, ok := tags.Named(ctx, repo, name); ok {
+		return tag.Sprint
+	}
+	return sprints.ParseID(name)
+}
+
+// findJournal returns the sprint that the user means, or "" if this clone lacks its journal.
+func findJournal(ctx context.Context, repo *gitops.Repository, name string) (sprints.ID, error) {
+	ids, err := journal.List(ctx, repo)
+	if err == nil && name == "" && len(ids) > 0 {
+		return inspect.Find(ctx, repo, "")
+	}
+	if id := idOf(ctx, repo, name); slices.Contains(ids, id) {
+		return id, nil
+	}
+	return "", err
+}
+
+// findClosed returns the latest manifest of the sprint that the user named, or of the newest sprint.
+func findClosed(ctx context.Context, repo *gitops.Repository, name string) (tags.Closed, error) {
 	closed, err := tags.All(ctx, repo)
 	if err != nil {
-		return Past{}, err
+		return tags.Closed{}, err
 	}
+	id := idOf(ctx, repo, name)
 	for _, sprint := range slices.Backward(closed) {
-		if name == "" || sprint.Sprint == sprints.ParseID(name) || sprint.Tag == name {
-			return withLaterRetro(ctx, repo, fromManifest(sprint))
+		if name == "" || sprint.Sprint == id || sprint.Tag == name {
+			return sprint, nil
 		}
 	}
 	if name == "" {
-		return Past{}, errNoSprint
+		return tags.Closed{}, errNoSprint
 	}
-	return Past{}, fmt.Errorf("there is no sprint or close tag %q here: if it closed in another clone, push its tag there and run `git fetch --tags`", templates.Line(name))
+	return tags.Closed{}, errUnknownSprint(name)
+}
+
+func errUnknownSprint(name string) error {
+	return fmt.Errorf("there is no sprint or close tag %q here: if it closed in another clone, push its tag there and run `git fetch --tags`", templates.Line(name))
 }
 
 const errNoSprint = sprints.Refusal("this repository has no sprint yet: start one with scrum \"<goal>\", or run `git fetch --tags` for those of another clone")
@@ -117,11 +166,11 @@ func withLaterRetro(ctx context.Context, repo *gitops.Repository, past Past) (Pa
 }
 
 // since keeps the sprints from one on, or those that began since a date or within a time.
-func since(all []Past, start string) ([]Past, error) {
+func since(ctx context.Context, repo *gitops.Repository, all []Past, start string) ([]Past, error) {
 	if len(all) == 0 {
 		return nil, errNoSprint
 	}
-	id := sprints.ParseID(start)
+	id := idOf(ctx, repo, start)
 	if i := slices.IndexFunc(all, func(p Past) bool { return p.Sprint == id }); i >= 0 {
 		return all[i:], nil
 	}

@@ -78,7 +78,7 @@ func selectSprints(ctx context.Context, repo *gitops.Repository, opts RetroOptio
 	if err != nil {
 		return nil, err
 	}
-	if all, err = since(all, opts.Since); err != nil {
+	if all, err = since(ctx, repo, all, opts.Since); err != nil {
 		return nil, err
 	}
 	// An unfinished sprint would distort the trends.

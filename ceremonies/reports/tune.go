@@ -74,7 +74,7 @@ func recent(ctx context.Context, repo *gitops.Repository, start string) ([]Past,
 	case err != nil:
 		return nil, err
 	case start != "" || len(all) == 0:
-		return since(all, start)
+		return since(ctx, repo, all, start)
 	default:
 		return all[max(len(all)-recentSprints, 0):], nil
 	}

@@ -13,7 +13,7 @@ type Settings struct {
 	Flags Flags `json:"flags,omitzero"`
 	// Templates are the user's own prompts and documents, by name.
 	Templates map[string]string `json:"templates,omitempty"`
-	// Lessons is the user's file of them, with those of unmerged sprints added.
+	// Lessons is the user's file of them, with those of earlier sprints added.
 	Lessons lessons.Notebook `json:"lessons,omitempty"`
 	// DefaultUSD means that the user set no budget in dollars, so that those do
 	// not cap the calls that a subscription covers. FlatRateAgents were on one when the settings were read.

@@ -120,50 +120,37 @@ func (l Lesson) String() string {
 }
 
 const (
-	// Path is the file of lessons, which users edit and sprints add to.
+	// Path is the file of lessons, which only the user writes.
 	Path = ".scrum/lessons.md"
 	// MaxNotebook is the size of the largest such file, in bytes.
 	MaxNotebook = 64 << 10
-	// maxLessons is how many of the sprints' lessons it keeps.
+	// maxLessons is how many of the sprints' lessons are added to it.
 	maxLessons = 40
 	// maxTold is how many lessons one prompt has.
 	maxTold = 15
 
 	strike = "~~"
-
-	notebookHeading = `# Lessons
-
-Each bullet goes into the prompts of the roles before its colon, or with none,
-of the product owner, the tech lead and the implementer. Edit freely. A lesson
-that is struck through, with ~~ at both ends, is never told or learned again.
-`
 )
 
-// Notebook is the text of a file of lessons: Markdown, with a lesson per bullet.
+// Notebook is the text of a file of lessons: Markdown, with a lesson per bullet. A sprint
+// records the user's file with the earlier sprints' lessons added.
 type Notebook string
 
-// entry is one bullet, which fills the lines from first up to end.
+// entry is one bullet.
 type entry struct {
 	Lesson
-	struck     bool
-	first, end int
+	struck bool
 }
 
 var credited = regexp.MustCompile(` \((sprint-[^\s()]+)\)$`)
 
-func (n Notebook) lines() []string {
-	return strings.Split(strings.TrimRight(string(n), "\r\n"), "\n")
-}
-
 func (n Notebook) entries() []entry {
 	var entries []entry
-	// A lone CR must not start a line, since the indexes are those of n.lines.
-	lines := markdown.Read(strings.ReplaceAll(string(n), "\r", " ")).Lines
+	lines := markdown.Read(string(n)).Lines
 	for i := 0; i < len(lines); i++ {
 		if !startsLesson(lines[i]) {
 			continue
 		}
-		e := entry{first: i}
 		// The line's Text would lose the emoji and escapes that the user wrote.
 		_, content, _ := strings.Cut(text.OneLine(lines[i].Raw), " ")
 		for ; i+1 < len(lines) && lines[i+1].Indent > maxBulletIndent; i++ {
@@ -171,8 +158,7 @@ func (n Notebook) entries() []entry {
 				content += " " + lines[i+1].Raw
 			}
 		}
-		e.end = i + 1
-		e.struck = strings.Count(content, strike) >= 2
+		e := entry{struck: strings.Count(content, strike) >= 2}
 		content = text.OneLine(strings.ReplaceAll(content, strike, ""))
 		e.Lesson = parseLesson(credited.ReplaceAllString(content, ""))
 		if credit := credited.FindStringSubmatch(content); credit != nil {
@@ -201,7 +187,7 @@ func (n Notebook) Lessons() []Lesson {
 	entries := n.entries()
 	struck := immutable.Filter(entries, func(e entry) bool { return e.struck })
 	for _, e := range entries {
-		// A merge of two sprints keeps the lines of both, which can leave one twice.
+		// Merging two sprints of the first release could leave a line twice.
 		twice := slices.ContainsFunc(lessons, func(l Lesson) bool { return l.Text == e.Text && slices.Equal(l.For, e.For) })
 		if !twice && !rejects(struck, e.Lesson) {
 			lessons = append(lessons, e.Lesson)
@@ -227,52 +213,35 @@ func (n Notebook) For(role roles.Role) []Lesson {
 // Fresh leaves out the lessons that the notebook has or rejects.
 func (n Notebook) Fresh(lessons []Lesson) []Lesson {
 	entries := n.entries()
-	var fresh []Lesson
-	for _, lesson := range lessons {
-		if !rejects(entries, lesson) && !slices.ContainsFunc(entries, func(e entry) bool { return lesson.repeats(e.Lesson) }) {
-			fresh = append(fresh, lesson)
-			entries = append(entries, entry{Lesson: lesson})
-		}
-	}
-	return fresh
+	return immutable.Filter(lessons, func(lesson Lesson) bool { return isFresh(entries, lesson) })
 }
 
-// Add appends the fresh lessons, and makes room by dropping the sprints' oldest.
-// All else in the text stays as the user wrote it.
+func isFresh(entries []entry, lesson Lesson) bool {
+	return !rejects(entries, lesson) && !slices.ContainsFunc(entries, func(e entry) bool { return lesson.repeats(e.Lesson) })
+}
+
+// Add appends the newest of the fresh lessons, which come oldest first. One that was learned twice counts as of the later time.
 func (n Notebook) Add(lessons ...Lesson) Notebook {
-	fresh := n.Fresh(lessons)
-	if len(fresh) == 0 {
+	entries := n.entries()
+	var bullets []string
+	for _, lesson := range slices.Backward(lessons) {
+		if len(bullets) < maxLessons && isFresh(entries, lesson) {
+			entries = append(entries, entry{Lesson: lesson})
+			bullets = append(bullets, lesson.bullet())
+		}
+	}
+	if len(bullets) == 0 {
 		return n
 	}
-	if strings.TrimSpace(string(n)) == "" {
-		n = notebookHeading
-	}
-	lines, entries := n.lines(), n.entries()
-	if len(entries) == 0 || entries[len(entries)-1].end < len(lines) {
-		lines = append(lines, "")
-	}
-	for _, lesson := range fresh {
-		line := "- " + lesson.String()
-		if lesson.From != "" {
-			line += " (" + lesson.From + ")"
-		}
-		lines = append(lines, line)
-	}
-	return Notebook(strings.Join(lines, "\n") + "\n").trimmed()
+	slices.Reverse(bullets)
+	return n + Notebook("\n"+strings.Join(bullets, ""))
 }
 
-func (n Notebook) trimmed() Notebook {
-	lines, kept := n.lines(), 0
-	for _, e := range slices.Backward(n.entries()) {
-		if e.From == "" || e.struck {
-			continue
-		}
-		kept++
-		if kept > maxLessons {
-			lines = slices.Delete(lines, e.first, e.end)
-		}
+func (l Lesson) bullet() string {
+	if l.From == "" {
+		return "- " + l.String() + "\n"
 	}
-	return Notebook(strings.Join(lines, "\n") + "\n")
+	return "- " + l.String() + " (" + l.From + ")\n"
 }
 
 // maxRules is how many rules a tuner proposes at once.

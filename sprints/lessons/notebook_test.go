@@ -3,7 +3,6 @@ package lessons_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -60,7 +59,7 @@ func TestNotebookAsPeopleWriteIt(t *testing.T) {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 	added := notebook.Add(lessons.Learned("sprint-3", []string{"critic: Use tabs", "implementer: Say why", "verifier: Say why"})...)
-	if want := notebook[:len(notebook)-2] + "\n\n- verifier: Say why (sprint-3)\n"; added != want {
+	if want := notebook + "\n- verifier: Say why (sprint-3)\n"; added != want {
 		t.Errorf("got %q, want %q", added, want)
 	}
 }
@@ -83,25 +82,25 @@ func TestNotebookStaysBoundedAndKeepsTheUsersOwn(t *testing.T) {
 	t.Parallel()
 	dice := rand.New(rand.NewPCG(1, 2))
 	const own = "# Mine\n\n- Never force-push.\n- ~~Use tabs.~~ (sprint-1)\n"
-	notebook := lessons.Notebook(own)
+	var notebook lessons.Notebook
+	var learned []lessons.Lesson
 	for n := range 40 {
-		var items []string
-		for range dice.IntN(6) {
+		items := []string{"Use tabs."}
+		for range dice.IntN(5) {
 			items = append(items, fmt.Sprintf("%sMind thing%d.", []string{"", "critic: ", "all: "}[dice.IntN(3)], dice.IntN(90)))
 		}
-		learned := lessons.Learned(fmt.Sprintf("sprint-%d", n), items)
-		fresh := notebook.Fresh(learned)
-		notebook = notebook.Add(learned...)
-		list, told := notebook.Lessons(), notebook.For(roles.Implementer)
+		learned = append(learned, lessons.Learned(fmt.Sprintf("sprint-%d", n), items)...)
+		notebook = lessons.Notebook(own).Add(learned...)
+		list, told, fresh := notebook.Lessons(), notebook.For(roles.Implementer), lessons.Notebook(own).Fresh(learned)
 		switch {
 		case !strings.HasPrefix(string(notebook), own), told[0].Text != "Never force-push.":
 			t.Fatalf("the user's own lines are gone from %v or from:\n%s", told, notebook)
 		case len(list) > lessons.MaxLessons+1, len(told) > lessons.MaxTold:
 			t.Fatalf("%d lessons are kept, and %d told", len(list), len(told))
 		case len(list) != strings.Count(string(notebook), "\n- ")-1:
-			t.Fatalf("a lesson is there twice:\n%s", notebook)
-		case !slices.EqualFunc(fresh, list[len(list)-len(fresh):], func(a, b lessons.Lesson) bool { return cmp.Equal(a, b) }):
-			t.Fatalf("%v do not end:\n%s", fresh, notebook)
+			t.Fatalf("a lesson is there twice, or one that is struck through was added:\n%s", notebook)
+		case len(fresh) > 0 && !cmp.Equal(fresh[len(fresh)-1], list[len(list)-1]):
+			t.Fatalf("the last of %v does not end:\n%s", fresh, notebook)
 		}
 	}
 	if len(notebook.Lessons()) != lessons.MaxLessons+1 {

@@ -25,6 +25,8 @@ const (
 
 // Carried is work that the sprint leaves for a later one.
 type Carried struct {
+	// ID is what a later backlog, or the user, names it by.
+	ID       string            `json:"id,omitempty"`
 	Kind     CarriedKind       `json:"kind"`
 	Story    backlog.StoryID   `json:"story"`
 	Severity verdicts.Severity `json:"severity,omitempty"`
@@ -40,21 +42,6 @@ func (c Carried) String() string {
 	default:
 		return fmt.Sprintf("%s, %s: %s", c.Story, c.Kind, c.Text)
 	}
-}
-
-// maxHandover is the most items that the next product owner is told of.
-const maxHandover = 10
-
-// HandOver cuts a sprint's carried work down to a few short lines. It is zero where there is none.
-func HandOver(from sprints.ID, work []Carried) sprints.Handover {
-	if len(work) == 0 {
-		return sprints.Handover{}
-	}
-	handover := sprints.Handover{From: from, More: max(len(work)-maxHandover, 0)}
-	for _, item := range work[:len(work)-handover.More] {
-		handover.Items = append(handover.Items, text.Excerpt(item.String()))
-	}
-	return handover
 }
 
 // CarriedWork lists what a sprint leaves for a later one, if it ends now.
@@ -75,7 +62,11 @@ func CarriedWork(s sprints.State) []Carried {
 	for _, followUp := range s.Audit().FollowUps {
 		stories = append(stories, Carried{Kind: CarriedFollowUp, Text: text.Excerpt(followUp)})
 	}
-	return append(stories, findings...)
+	work := slices.Concat(stories, findings)
+	for i, item := range work {
+		work[i].ID = itemID(s.ID, item)
+	}
+	return work
 }
 
 func openFindings(s *sprints.Story) []Carried {

@@ -70,6 +70,11 @@ type Report struct {
 	Carried     []Carried        `json:"carried,omitempty"`
 	Incidents   []string         `json:"incidents,omitempty"`
 
+	// StillOpen is the carried work of earlier sprints that nobody has dealt with, and
+	// Settled the ids of that which was delivered or dismissed.
+	StillOpen []sprints.OpenItem `json:"still_open,omitempty"`
+	Settled   []string           `json:"settled,omitempty"`
+
 	// Gates are the readings that are worth a look.
 	Gates   []gates.Reading  `json:"gates,omitempty"`
 	Lessons []lessons.Lesson `json:"lessons,omitempty"`
@@ -198,6 +203,7 @@ func NewReport(s sprints.State, driven bool) Report {
 			m.Roles = append(m.Roles, RoleFigures{Role: role, Cost: spend.Record(), FailedCalls: m.failed[role], MissingVerdicts: m.unusable[role]})
 		}
 	}
+	m.StillOpen, m.Settled = inheritedWork(s)
 	m.Candidates = candidatesAmong(m.Reworks)
 	m.Repeats = Repeats(m.failures)
 	m.CriticalPath = longestChain(s, m.times)

@@ -134,7 +134,7 @@ type Binding struct {
 	Path, Revision, Text string
 }
 
-// Handover is what an earlier sprint left open.
+// Handover is what earlier sprints left open. From is the latest of them.
 type Handover struct {
 	From  SprintID
 	Items []string

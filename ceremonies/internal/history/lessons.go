@@ -3,22 +3,28 @@ package history
 import (
 	"context"
 	"errors"
-	"maps"
+	"io/fs"
 	"slices"
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/lessons"
 )
 
-// PendingLessons are those of the retros that HEAD lacks. Each sprint takes up
-// all that was learned before it began, so nothing older than the newest merged
-// one is pending, and a lesson that the user then deleted stays deleted.
-func PendingLessons(ctx context.Context, repo *gitops.Repository) ([]lessons.Lesson, error) {
-	unmerged, takenUp, err := unmergedSprints(ctx, repo)
+// lessonSprints is how many sprints' lessons are read. Every manifest delays the start.
+const lessonSprints = 40
+
+// Lessons returns what the latest sprints and the retros written afterwards have
+// learned, oldest first. It makes no difference whether a sprint was merged.
+func Lessons(ctx context.Context, repo *gitops.Repository) ([]lessons.Lesson, error) {
+	refs, err := repo.Refs(ctx, journal.RefRoot)
+	if err != nil {
+		return nil, err
+	}
+	// A sprint that waits on its pull request may have no tag yet.
+	closed, err := tags.Latest(ctx, repo, lessonSprints, journal.Named(refs, "close"), journal.Named(refs, "tip"))
 	if err != nil {
 		return nil, err
 	}
@@ -26,88 +32,49 @@ func PendingLessons(ctx context.Context, repo *gitops.Repository) ([]lessons.Les
 	if err != nil {
 		return nil, err
 	}
-	for _, sprint := range unmerged {
+	for _, sprint := range closed {
 		retros = append(retros, LaterRetro{Written: sprint.Ended, Lessons: sprint.Report.Lessons})
 	}
 	slices.SortStableFunc(retros, func(a, b LaterRetro) int { return a.Written.Compare(b.Written) })
-	var pending []lessons.Lesson
+
+	files, until, err := mergedFiles(ctx, repo, closed)
+	var learned []lessons.Lesson
 	for _, retro := range retros {
-		if retro.Written.After(takenUp) {
-			pending = append(pending, retro.Lessons...)
+		if retro.Written.After(until) {
+			learned = append(learned, retro.Lessons...)
 		}
 	}
-	return pending, nil
+	for _, file := range files {
+		learned = file.Fresh(learned)
+	}
+	return learned, err
 }
 
-// unmergedSprints lists the sprints that HEAD lacks, and that ended after the
-// newest one that it has began. That time is zero where it has none.
-func unmergedSprints(ctx context.Context, repo *gitops.Repository) (unmerged []tags.Closed, takenUp time.Time, err error) {
+// mergedFiles returns the files of lessons that sprints of the first release last brought
+// into the checkout. Those took up all that was learned until the time. The user's file
+// decides on these lessons, so one that was deleted there stays deleted.
+func mergedFiles(ctx context.Context, repo *gitops.Repository, newestFirst []tags.Closed) (files []lessons.Notebook, until time.Time, _ error) {
 	head, err := repo.Resolve(ctx, "HEAD")
 	if errors.Is(err, gitops.ErrNotFound) {
-		return nil, takenUp, nil
+		return nil, until, nil
 	} else if err != nil {
-		return nil, takenUp, err
+		return nil, until, err
 	}
-	merged, err := tags.Within(ctx, repo, head)
-	if err != nil {
-		return nil, takenUp, err
-	}
-	closed, err := closedSprints(ctx, repo)
-	if err != nil {
-		return nil, takenUp, err
-	}
-	lacking, err := missingFrom(ctx, repo, head, merged, closed)
-	if err != nil {
-		return nil, takenUp, err
-	}
-	all := slices.Concat(merged, closed)
-	slices.SortStableFunc(all, func(a, b tags.Closed) int { return b.Began.Compare(a.Began) })
-	for _, sprint := range slices.CompactFunc(all, tags.Closed.Same) {
-		switch {
-		case sprint.Ended.Before(takenUp):
-		case lacking[sprint.LastOnBranch(sprint.Commit)] || len(sprint.Shared) == 0:
-			unmerged = append(unmerged, sprint)
-		case takenUp.IsZero():
-			takenUp = sprint.Began
+	for _, sprint := range newestFirst {
+		if len(sprint.Shared) == 0 || sprint.Ended.Before(until) {
+			continue
+		}
+		if presence, err := sprint.PresenceIn(ctx, repo, head); err != nil {
+			return nil, until, err
+		} else if presence == tags.Absent {
+			continue
+		}
+		// Where the manifest is from HEAD, this is the user's file, which may be gone.
+		text, _ := fs.ReadFile(repo.Files(ctx, sprint.Commit), lessons.Path)
+		files = append(files, lessons.Notebook(text[:min(len(text), lessons.MaxNotebook)]), lessons.Notebook("").Add(sprint.Report.Lessons...))
+		if sprint.Began.After(until) {
+			until = sprint.Began
 		}
 	}
-	return unmerged, takenUp, nil
-}
-
-// closedSprints reads the manifests at the close tags, and of the sprints that
-// wait on a pull request for theirs. A sprint may be there twice.
-func closedSprints(ctx context.Context, repo *gitops.Repository) ([]tags.Closed, error) {
-	tips, err := journal.Refs(ctx, repo, "tip")
-	if err != nil {
-		return nil, err
-	}
-	sealed, err := journal.Refs(ctx, repo, "close")
-	if err != nil {
-		return nil, err
-	}
-	maps.Copy(tips, sealed)
-	found, err := tags.TaggedCommits(ctx, repo)
-	if err != nil {
-		return nil, err
-	}
-	maps.DeleteFunc(found, func(id sprints.ID, commit gitops.Hash) bool { return tips[id] == commit })
-	own, err := tags.At(ctx, repo, tips)
-	if err != nil {
-		return nil, err
-	}
-	tagged, err := tags.At(ctx, repo, found)
-	return append(own, tagged...), err
-}
-
-// missingFrom returns the commits of those sprints whose work a commit lacks. The
-// manifests within it show a sprint that was squashed or rebased, and its history
-// one whose documents were deleted.
-func missingFrom(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, within, found []tags.Closed) (map[gitops.Hash]bool, error) {
-	var unseen []gitops.Hash
-	for _, sprint := range found {
-		if !slices.ContainsFunc(within, sprint.Same) {
-			unseen = append(unseen, sprint.LastOnBranch(sprint.Commit))
-		}
-	}
-	return repo.NotIn(ctx, commit, unseen...)
+	return files, until, nil
 }

@@ -90,8 +90,8 @@ func Driven(repo *gitops.Repository, id sprints.ID) bool {
 }
 
 // Claim takes the lock of a sprint whose id nothing uses: the wanted one, or else the next number.
-// The names on the remote count too, unless that is nil.
-func Claim(ctx context.Context, repo *gitops.Repository, wanted sprints.ID, base gitops.Hash, remote *gitops.Remote) (sprints.ID, func(), error) {
+// The names of a remote's refs count too.
+func Claim(ctx context.Context, repo *gitops.Repository, wanted sprints.ID, base gitops.Hash, remote map[gitops.Ref]gitops.Hash) (sprints.ID, func(), error) {
 	names, err := usedNames(ctx, repo, base, remote)
 	if err != nil {
 		return "", nil, err
@@ -125,18 +125,16 @@ func collides(id sprints.ID, name string) bool {
 		strings.HasPrefix(name, "refs/remotes/") && strings.HasSuffix(name, "/"+id.Branch(""))
 }
 
+// NamePlaces returns the prefixes of the refs that a sprint's name could collide with.
+func NamePlaces() []string { return []string{"refs/heads/", "refs/remotes/", "refs/tags/", RefRoot} }
+
 // usedNames lists the refs and the directories that a sprint's name could collide with.
-func usedNames(ctx context.Context, repo *gitops.Repository, base gitops.Hash, remote *gitops.Remote) ([]string, error) {
-	places := []string{"refs/heads/", "refs/remotes/", "refs/tags/", RefRoot}
-	refs, err := repo.Refs(ctx, places...)
-	if err == nil && remote != nil {
-		var theirs map[gitops.Ref]gitops.Hash
-		theirs, err = remote.Refs(ctx, places...)
-		maps.Copy(refs, theirs)
-	}
+func usedNames(ctx context.Context, repo *gitops.Repository, base gitops.Hash, remote map[gitops.Ref]gitops.Hash) ([]string, error) {
+	refs, err := repo.Refs(ctx, NamePlaces()...)
 	if err != nil {
 		return nil, err
 	}
+	maps.Copy(refs, remote)
 	var names []string
 	for _, ref := range slices.Sorted(maps.Keys(refs)) {
 		names = append(names, string(ref))

@@ -33,6 +33,7 @@ type Input struct {
 	Backlog             []byte
 	Base, Spec, Issue   string
 	FixBase             bool
+	Dismiss             []string
 	Flags               config.Flags
 	Trust               phases.Trust
 	Pull                sprints.PullOptions
@@ -40,10 +41,20 @@ type Input struct {
 
 	Note    progress.Note
 	Observe func(sprints.Event, sprints.State)
+	// AskBase is as ceremonies.Watcher's Base.
+	AskBase func(ctx context.Context, unmerged sprints.ID, goal string) (onTop bool)
+
+	// baseChosen means that the user was asked.
+	baseChosen bool
 }
 
 // Create creates a sprint, or leaves nothing behind. The hub is nil if it is to have no pull request.
 func Create(ctx context.Context, repo *gitops.Repository, in Input) (*session.Sprint, *pullrequest.Hub, error) {
+	lookup := startLookup(ctx, repo, in)
+	defer lookup.stop()
+	if err := chooseBase(ctx, repo, &in); err != nil {
+		return nil, nil, unlessInterrupted(ctx, err)
+	}
 	params, backlog, err := Check(ctx, repo, in)
 	if err != nil {
 		return nil, nil, err
@@ -52,20 +63,23 @@ func Create(ctx context.Context, repo *gitops.Repository, in Input) (*session.Sp
 	if err := repo.CheckSigning(ctx, params.Base); err != nil {
 		return nil, nil, err
 	}
+	if params.Handover, err = history.Handover(ctx, repo, in.Dismiss); err != nil {
+		return nil, nil, unlessInterrupted(ctx, err)
+	}
+	params.Experience = history.Experience(ctx, repo, params.Config)
 	hub, delivery, err := pullrequest.PlanDelivery(ctx, repo, &params, in.Pull, in.Issue, in.Note)
 	if err != nil {
 		return nil, nil, err
 	}
 	create := session.CreateOptions[sprints.State]{Params: params, Note: in.Note, Observe: in.Observe}
 	create.Params.ID = in.ID
-	if hub != nil {
-		create.Remote = hub.Remote
+	if create.RemoteRefs, err = lookup.refs(ctx, hub); err != nil {
+		return nil, nil, unlessInterrupted(ctx, err)
 	}
 	create.First = func(jobs job.Runner, params sprints.Params) ([]sprints.Fact, error) {
 		if err := tags.RequireFree(ctx, repo, params.Config.Tag.Name(params.ID.Label(), 1)); err != nil {
 			return nil, err
 		}
-		params.Experience = history.Experience(ctx, repo, params.Config)
 		var facts []sprints.Fact
 		if delivery.On() {
 			delivery.Head = params.Branch
@@ -83,21 +97,34 @@ func Create(ctx context.Context, repo *gitops.Repository, in Input) (*session.Sp
 	}
 	s, err := session.Create(ctx, repo, create)
 	if err != nil {
-		if ctx.Err() != nil {
-			err = &sprints.Stop{Cause: sprints.CauseInterrupted, Detail: "No sprint was opened."}
-		}
-		return nil, nil, err
+		return nil, nil, unlessInterrupted(ctx, err)
 	}
 	return s, hub, nil
 }
 
-// Check checks all that the user gave, and writes nothing.
-func Check(ctx context.Context, repo *gitops.Repository, in Input) (params sprints.Params, _ *backlog.Backlog, err error) {
+// unlessInterrupted returns a stop in place of an error that a signal may have caused.
+func unlessInterrupted(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return &sprints.Stop{Cause: sprints.CauseInterrupted, Detail: "No sprint was opened."}
+	}
+	return err
+}
+
+func checkGoal(in Input) error {
 	switch goal := strings.TrimSpace(in.Goal); {
 	case goal == "" && in.Backlog == nil && in.Issue == "":
-		return params, nil, errors.New(`the goal is empty: say what to build, as in scrum "add CSV export"`)
+		return errors.New(`the goal is empty: say what to build, as in scrum "add CSV export"`)
 	case len(goal)+len(in.Name)+len(in.Context) > sprints.MaxGoal:
-		return params, nil, fmt.Errorf("the goal is over the limit of %d KiB: commit the details as a file, and name it in the goal", sprints.MaxGoal>>10)
+		return fmt.Errorf("the goal is over the limit of %d KiB: commit the details as a file, and name it in the goal", sprints.MaxGoal>>10)
+	default:
+		return nil
+	}
+}
+
+// Check checks all that the user gave, and writes nothing.
+func Check(ctx context.Context, repo *gitops.Repository, in Input) (params sprints.Params, _ *backlog.Backlog, err error) {
+	if err := checkGoal(in); err != nil {
+		return params, nil, err
 	}
 	if params.Features, err = backlog.ParseFeatures(in.Features); err != nil {
 		return params, nil, err
@@ -149,19 +176,15 @@ func checkBase(ctx context.Context, repo *gitops.Repository, jobs job.Runner, pa
 	if dirty, _ := repo.Dirty(ctx); dirty && in.Base == "" {
 		in.Note.Printf("Your uncommitted changes stay as they are, and are not part of the sprint. The settings in .scrum count, committed or not.")
 	}
-	last, err := history.LastClosed(ctx, repo)
-	if err != nil {
-		return nil, err
-	}
-	if err := history.NoteMissingSprint(ctx, repo, params.Base, last, in.Note); err != nil {
+	if err := noteUnmerged(ctx, repo, params, in); err != nil {
 		return nil, err
 	}
 	if err := history.NoteWaitingSprints(ctx, repo, params.ForkOf, in.Note); err != nil {
 		return nil, err
 	}
 	// A fork has taken what it wants of its parent's work as stories.
-	if params.ForkOf == "" {
-		params.Handover = history.Handover(ctx, repo, last)
+	if params.ForkOf != "" {
+		params.Handover = sprints.Handover{}
 	}
 	if params.Config.ChecksRemotely() {
 		return []sprints.Fact{sprints.Open(params)}, nil

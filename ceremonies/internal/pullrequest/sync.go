@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
+	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -83,11 +85,9 @@ func receiveSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.
 		return taken, err
 	}
 	state := j.State()
-	for _, tag := range state.Tags {
-		err := repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: gitops.TagRef(tag.Name), New: tag.Object})
-		if err != nil && !errors.Is(err, gitops.ErrRefMoved) {
-			return taken, err
-		}
+	// `scrum sync` names a tag that is in the way.
+	if _, err := tags.Restore(ctx, repo, state); err != nil && !sprints.IsRefusal(err) {
+		return taken, err
 	}
 	if state.IsReview() {
 		return taken, nil
@@ -170,8 +170,17 @@ func pushPlan(ctx context.Context, repo *gitops.Repository, remote *gitops.Remot
 func pushJournal(ctx context.Context, remote *gitops.Remote, id sprints.ID, head gitops.Hash, refs map[gitops.Ref]gitops.Hash) error {
 	refs[journal.Ref(id, "journal")] = head
 	err := remote.Push(ctx, gitops.PushOptions{Refs: refs, Atomic: true, SkipHook: true})
-	if behind, ok := errors.AsType[*gitops.NotFastForwardError](err); ok && slices.Contains(behind.Refs, journal.Ref(id, "journal")) {
+	behind, ok := errors.AsType[*gitops.NotFastForwardError](err)
+	if !ok {
+		return err
+	}
+	if slices.Contains(behind.Refs, journal.Ref(id, "journal")) {
 		return &sprints.Stop{Cause: sprints.CauseElsewhere, Detail: fmt.Sprintf("Another clone has carried %s on, and its journal on %s is the one that counts.", id, remote.Name)}
+	}
+	for _, ref := range behind.Refs {
+		if name, isTag := strings.CutPrefix(string(ref), string(gitops.TagRef(""))); isTag {
+			return sprints.Refuse("%s has a different tag named %s than the one that %s closed with, so nothing was pushed: rename or delete it there", remote.Name, name, id)
+		}
 	}
 	return err
 }

@@ -56,8 +56,8 @@ type Of[S journal.State[S]] struct {
 type CreateOptions[S any] struct {
 	// Params that name no branch get one, and an id that nothing uses yet.
 	Params sprints.Params
-	// Remote, if set, is searched for used ids too.
-	Remote *gitops.Remote
+	// RemoteRefs are searched for used ids too.
+	RemoteRefs map[gitops.Ref]gitops.Hash
 	// First returns the first facts, starting with sprints.Opened. It may run
 	// checks, but the journal is still empty and no agent can be called.
 	First func(job.Runner, sprints.Params) ([]sprints.Fact, error)
@@ -82,7 +82,7 @@ func CreateOf[S journal.State[S]](ctx context.Context, repo *gitops.Repository, 
 	s := &Of[S]{Repo: repo, Note: opts.Note}
 	params := opts.Params
 	if params.Branch == "" {
-		params.ID, s.unlock, err = journal.Claim(ctx, repo, params.ID, params.Base, opts.Remote)
+		params.ID, s.unlock, err = journal.Claim(ctx, repo, params.ID, params.Base, opts.RemoteRefs)
 		params.Branch = params.ID.Branch(pool.Paths(repo, params.Config).Shorten(params.Goal))
 	} else {
 		s.unlock, err = lock(ctx, repo, params.ID)

@@ -120,14 +120,14 @@ func onlyInEnvFilesAndBase(ctx context.Context, repo *gitops.Repository, base gi
 	return len(committed) > 0, err
 }
 
-// loadLessons reads the user's file, and adds the lessons that no merge has brought there yet.
+// loadLessons reads the user's file, and adds the lessons of earlier sprints.
 func loadLessons(ctx context.Context, repo *gitops.Repository, files fs.FS) (lessons.Notebook, error) {
 	text, err := ReadText(files, lessons.Path, lessons.MaxNotebook)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	pending, err := history.PendingLessons(ctx, repo)
-	return lessons.Notebook(text).Add(pending...), err
+	learned, err := history.Lessons(ctx, repo)
+	return lessons.Notebook(text).Add(learned...), err
 }
 
 // Base resolves the revision that a sprint starts from, by default HEAD. The branch is "" where it names none.

@@ -53,9 +53,9 @@ func SprintOf(ctx context.Context, repo *gitops.Repository, name string) (_ spri
 }
 
 // TaggedCommits returns the commit at each sprint's latest close tag, and reads no manifest.
-func TaggedCommits(ctx context.Context, repo *gitops.Repository) (map[sprints.ID]gitops.Hash, error) {
+func TaggedCommits(ctx context.Context, repo *gitops.Repository) (Commits, error) {
 	tags, err := List(ctx, repo)
-	commits := map[sprints.ID]gitops.Hash{}
+	commits := Commits{}
 	for _, tag := range tags {
 		if tag.Commit != "" {
 			commits[tag.Sprint] = tag.Commit
@@ -72,25 +72,44 @@ func ProductCommit(ctx context.Context, repo *gitops.Repository, commit gitops.H
 	if err != nil || !isClose || strings.ContainsAny(name, " /.") {
 		return commit, err
 	}
-	closed, err := At(ctx, repo, map[sprints.ID]gitops.Hash{sprints.ID(name): commit})
+	closed, err := At(ctx, repo, Commits{sprints.ID(name): commit})
 	if err != nil || len(closed) == 0 || len(read.Parents) == 0 || read.Parents[0] != closed[0].Parent {
 		return commit, err
 	}
 	return closed[0].LastOnBranch(commit), nil
 }
 
+// Named returns the close tag that the user named, if this clone has it.
+func Named(ctx context.Context, repo *gitops.Repository, name string) (_ Tag, ok bool) {
+	name = strings.TrimPrefix(name, string(gitops.TagRef("")))
+	id, ok := SprintOf(ctx, repo, name)
+	if !ok {
+		return Tag{}, false
+	}
+	commit, err := repo.Resolve(ctx, string(gitops.TagRef(name)))
+	return Tag{Name: name, Sprint: id, Commit: commit}, err == nil
+}
+
 // RequireFree refuses the name of a close tag that git could not create beside the tags that exist.
 func RequireFree(ctx context.Context, repo *gitops.Repository, name string) error {
+	taken, err := inTheWay(ctx, repo, name)
+	if err != nil || taken == "" {
+		return err
+	}
+	return sprints.Refuse("the tag %s is in the way of the close tag %s: rename it, or set `tag` in %s to another name", taken, name, config.Path)
+}
+
+// inTheWay returns a tag that has the name, or that needs it as a directory or the other way round.
+func inTheWay(ctx context.Context, repo *gitops.Repository, name string) (string, error) {
 	refs, err := repo.Refs(ctx, string(gitops.TagRef("")))
 	if err != nil {
-		return fmt.Errorf("list the tags: %w", err)
+		return "", fmt.Errorf("list the tags: %w", err)
 	}
 	own := string(gitops.TagRef(name)) + "/"
 	for ref := range refs {
 		if other := string(ref) + "/"; strings.HasPrefix(own, other) || strings.HasPrefix(other, own) {
-			taken := strings.TrimPrefix(string(ref), string(gitops.TagRef("")))
-			return sprints.Refuse("the tag %s is in the way of the close tag %s: rename it, or set `tag` in %s to another name", taken, name, config.Path)
+			return strings.TrimPrefix(string(ref), string(gitops.TagRef(""))), nil
 		}
 	}
-	return nil
+	return "", nil
 }

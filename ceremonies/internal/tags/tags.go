@@ -10,7 +10,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/gitops"
@@ -62,23 +61,13 @@ type Closed struct {
 }
 
 // Same reports whether both are the same sprint. Ids alone are not unique across clones.
-func (v Closed) Same(other Closed) bool {
-	return v.Sprint == other.Sprint && v.Began.Equal(other.Began)
-}
-
-// Within reads the manifests that a commit holds.
-func Within(ctx context.Context, repo *gitops.Repository, commit gitops.Hash) ([]Closed, error) {
-	names, _ := fs.Glob(repo.Files(ctx, commit), path.Join(sprints.ID("*").Dir(), manifest.FileName))
-	commits := map[sprints.ID]gitops.Hash{}
-	for _, name := range names {
-		commits[sprints.ParseID(strings.TrimPrefix(path.Base(path.Dir(name)), "sprint-"))] = commit
-	}
-	return At(ctx, repo, commits)
+func (c Closed) Same(other Closed) bool {
+	return c.Sprint == other.Sprint && c.Began.Equal(other.Began)
 }
 
 // At reads each sprint's manifest in its commit, oldest sprint first. One that
 // is missing or cannot be understood is left out: `scrum verify` says why.
-func At(ctx context.Context, repo *gitops.Repository, commits map[sprints.ID]gitops.Hash) (closed []Closed, err error) {
+func At(ctx context.Context, repo *gitops.Repository, commits Commits) (closed []Closed, err error) {
 	for _, id := range slices.SortedFunc(maps.Keys(commits), sprints.ID.Compare) {
 		manifest, _, readErr := Read(ctx, repo, commits[id], id.Dir())
 		if readErr == nil && manifest.Sprint == id {
@@ -90,29 +79,6 @@ func At(ctx context.Context, repo *gitops.Repository, commits map[sprints.ID]git
 			err = errors.Join(err, readErr)
 		}
 	}
-	slices.SortStableFunc(closed, func(a, b Closed) int { return a.Began.Compare(b.Began) })
-	return closed, err
-}
-
-// All reads the manifests at the close tags and at HEAD, oldest first.
-func All(ctx context.Context, repo *gitops.Repository) ([]Closed, error) {
-	commits, err := TaggedCommits(ctx, repo)
-	if err != nil {
-		return nil, err
-	}
-	tagged, err := At(ctx, repo, commits)
-	if err != nil {
-		return nil, err
-	}
-	var merged []Closed
-	head, err := repo.Resolve(ctx, "HEAD")
-	if err == nil {
-		merged, err = Within(ctx, repo, head)
-	} else if errors.Is(err, gitops.ErrNotFound) {
-		err = nil
-	}
-	// A pull request's fixes come after the tag, so the merged manifest is the later one.
-	closed := slices.Concat(merged, slices.DeleteFunc(tagged, func(v Closed) bool { return slices.ContainsFunc(merged, v.Same) }))
 	slices.SortStableFunc(closed, func(a, b Closed) int { return a.Began.Compare(b.Began) })
 	return closed, err
 }

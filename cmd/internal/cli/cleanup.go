@@ -202,6 +202,9 @@ named, it is every sprint on the remote, and the one that commands default to.`,
 			} else {
 				fmt.Fprintf(a.stdout, "%s: the remote has all of it.\n", sprint.ID)
 			}
+			for _, tag := range sprint.Tags {
+				fmt.Fprintf(a.stdout, "  Restored the tag %s.\n", tag)
+			}
 			for _, decision := range sprint.Carried {
 				fmt.Fprintf(a.stdout, "  Carried over: %s\n", decision)
 			}

@@ -56,7 +56,9 @@ needs the package bash-completion, and zsh a call of compinit before it.`,
 // offerCompletion completes every argument and flag by the placeholder that the
 // help shows for it, such as <story> in Use or `role` in a flag's usage.
 func (a *app) offerCompletion(cmd *cobra.Command) {
-	cmd.ValidArgsFunction = a.completeArgument
+	if cmd.ValidArgsFunction == nil {
+		cmd.ValidArgsFunction = a.completeArgument
+	}
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		if placeholder, _ := pflag.UnquoteUsage(flag); placeholder != "" {
 			// The only error is that the flag has a completion of its own.

@@ -34,6 +34,8 @@ type console struct {
 	screen   *screen
 	// colours is stdout if that is a terminal to colour, and otherwise nil.
 	colours io.Writer
+	// binary is stdout, unfiltered, if that is a pipe or a file, and otherwise nil.
+	binary io.Writer
 }
 
 func newConsole(ctx context.Context, stdin, stdout, stderr *os.File) console {
@@ -46,6 +48,9 @@ func newConsole(ctx context.Context, stdin, stdout, stderr *os.File) console {
 	}
 	if capable && board.UseColor() {
 		c.colours = stdout
+	}
+	if !term.IsTerminal(int(stdout.Fd())) {
+		c.binary = stdout
 	}
 	return c
 }

@@ -153,7 +153,7 @@ A goal in quotes is short for "scrum run", and takes its flags.`,
 func addCommands(root *cobra.Command, a *app) {
 	addGroup(root, "Start here:", newDemo(a), newDoctor(a), newRun(a), newStatus(a), newWatch(a), newAnswer(a), newResume(a))
 	addGroup(root, "See what happened:",
-		newList(a), newDiff(a), newLogs(a), newReport(a), newVerify(a), newWhy(a), newEvents(a), newCompileReport(a), newRetro(a), newTune(a))
+		newList(a), newShow(a), newDiff(a), newLogs(a), newReport(a), newVerify(a), newWhy(a), newEvents(a), newCompileReport(a), newRetro(a), newTune(a))
 	addGroup(root, "Steer a sprint:",
 		newPause(a), newAbort(a), newLane(a), newDispatch(a), newReroute(a), newRebindSpec(a), newSend(a), newInbox(a), newAccept(a), newDecline(a))
 	addGroup(root, "GitHub and other machines:", newPR(a), newWatcherState(a), newReconcilePR(a), newSync(a), newWorker(a))
@@ -199,7 +199,7 @@ func allowedInJobs(cmd *cobra.Command, args []string) bool {
 		return value
 	}
 	switch _, name, _ := strings.Cut(cmd.CommandPath(), " "); name {
-	case "status", "list", "diff", "logs", "report", "why", "events", "compile-report", "inbox", "watcher-state", "cleanup-status",
+	case "status", "list", "diff", "logs", "show", "report", "why", "events", "compile-report", "inbox", "watcher-state", "cleanup-status",
 		"feature", "feature list", "config show", "template", "validate backlog", "validate report":
 		return true
 	case "help", "completion", cobra.ShellCompRequestCmd, "config", "lane", "pr", "validate":

@@ -139,7 +139,7 @@ func (a *app) printPlan(w io.Writer, state sprints.State, commands view.Commands
 // watcher prints a line for each event, and at a terminal shows the board.
 func (a *app) watcher() ceremonies.Watcher {
 	printProgress := a.progressPrinter()
-	return ceremonies.Watcher{Note: a.note, Backlog: a.confirmBacklog, Event: func(event sprints.Event, state sprints.State) {
+	return ceremonies.Watcher{Note: a.note, Base: a.baseQuestion(), Backlog: a.confirmBacklog, Event: func(event sprints.Event, state sprints.State) {
 		a.showBoard(state)
 		printProgress(event, state)
 	}}

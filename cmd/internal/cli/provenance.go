@@ -82,11 +82,12 @@ func newWhy(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "why <file>[:line]",
 		Short: "Name the sprint, story, criteria and evidence behind a line",
-		Long: `Name the closed sprint and the story that wrote a line, with the story's criteria,
+		Long: `Name the sprint and the story that wrote a line, with the story's criteria,
 the audit's rulings on them and its evidence. Without a line, list every story
-that changed the file or directory. A plain clone is enough.
+that changed the file or directory. A plain clone with the close tag is enough,
+before the merge and after a squash too.
 
-Exits 1 for what comes from no closed sprint.`,
+Exits 1 for what comes from no sprint.`,
 		Example: `  scrum why src/export.go:42
   scrum why src/export.go --json`,
 		Args: argCount(1, 1, "name one file, as in src/export.go:42"),
@@ -169,7 +170,11 @@ func printSource(w io.Writer, source provenance.Source) {
 	}
 	fmt.Fprintln(w)
 	row("Sprint:", "%s: %s", source.Sprint, source.Goal)
-	row("Tag:", "%s", cmp.Or(source.Tag, "not in this clone, so `scrum verify` cannot check the record"))
+	if source.Open {
+		row("Tag:", "none yet: the sprint is open")
+	} else {
+		row("Tag:", "%s", cmp.Or(source.Tag, "not in this clone, so `scrum verify` cannot check the record"))
+	}
 	merge, story := source.Merge, source.Story
 	switch {
 	case merge == nil:
@@ -192,12 +197,12 @@ func printSource(w io.Writer, source provenance.Source) {
 			fmt.Fprintf(w, "%12saudit: %s\n", "", strings.TrimSuffix(templates.Line(string(criterion.Ruling)+" — "+criterion.Evidence), " —"))
 		}
 	}
-	row("Landed:", "%s, as the merge %s", merge.Work.Short(), merge.Commit.Short())
+	row("Landed:", "%s, as %s", merge.Work.Short(), merge.Commit.Short())
 	if story.Proof != nil {
 		row("Proof:", "%s", strings.TrimSuffix(story.Proof.Strength.Describe()+": "+strings.Join(story.Proof.RedToGreen, ", "), ": "))
 	}
 	row("Verdicts:", "%s", verdictsOf(*merge))
-	row("Evidence:", "git show %s:%s/summary.md", merge.Commit.Short(), story.Evidence)
+	row("Evidence:", "git show %s:%s/summary.md", cmp.Or(source.Tag, source.Record.Short()), story.Evidence)
 }
 
 func verdictsOf(merge manifest.Merge) string {

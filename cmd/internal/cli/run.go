@@ -33,6 +33,7 @@ func (f *runFlags) add(cmd *cobra.Command) {
 func (f *runFlags) addOpenFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.backlog, "backlog", "", "build the stories in this Markdown `file` (- is stdin), and skip the product owner")
 	cmd.Flags().StringVar(&f.Base, "base", "", "start from this `ref` (default HEAD)")
+	cmd.Flags().StringSliceVar(&f.Dismiss, "dismiss", nil, "stop listing the carried work with these `ids`, which scrum report gives")
 	cmd.Flags().BoolVar(&f.FixBase, "fix-base", false, "if the checks fail on the base, make fixing it the first story")
 	cmd.Flags().StringVar(&f.Issue, "issue", "", "take the goal from the GitHub issue with this `number` or URL, and link it")
 	cmd.Flags().StringVar(&f.Spec, "spec", "", "bind this `file` as the governing document, for the product owner and the auditor")
@@ -81,7 +82,7 @@ func (a *app) run(cmd *cobra.Command, args []string, flags runFlags) error {
 // runOptions reads the file that the flags may name.
 func (a *app) runOptions(cmd *cobra.Command, flags runFlags) (opts ceremonies.RunOptions, err error) {
 	opts = flags.RunOptions
-	opts.Watcher.Note = a.note
+	opts.Watcher.Note, opts.Watcher.Base = a.note, a.baseQuestion()
 	if cmd.Flags().Changed("backlog") {
 		if opts.Backlog, err = a.readInput(flags.backlog, backlog.MaxSize); err != nil {
 			return opts, fmt.Errorf("read the backlog: %w", err)

@@ -22,7 +22,7 @@ func Report(w io.Writer, r stats.Report) {
 	printCosts(w, r)
 
 	learned := stats.Section{Title: "Lessons", Items: immutable.Map(r.Lessons, lessons.Lesson.String)}
-	for _, section := range append(r.Findings(), learned) {
+	for _, section := range append(findingsWithIDs(r), learned) {
 		if len(section.Items) > 0 {
 			fmt.Fprintf(w, "\n%s\n", section.Title)
 		}
@@ -30,6 +30,18 @@ func Report(w io.Writer, r stats.Report) {
 			fmt.Fprintf(w, "  - %s\n", item)
 		}
 	}
+}
+
+// findingsWithIDs lists the carried work last, with the ids that take it up or dismiss it.
+func findingsWithIDs(r stats.Report) []stats.Section {
+	own := stats.Section{Title: "Carried work", Items: immutable.Map(r.OwnItems(), func(item sprints.OpenItem) string {
+		return templates.Line(item.Text) + " [" + item.ID + "]"
+	})}
+	earlier := stats.Section{Title: "Still open from earlier sprints", Items: immutable.Map(r.StillOpen, func(item sprints.OpenItem) string {
+		return templates.Line(item.String())
+	})}
+	r.Carried = nil
+	return append(r.Findings(), own, earlier)
 }
 
 func printFigures(w io.Writer, f stats.Report) {
