@@ -35,7 +35,7 @@ func TestTerminalAsksWhichBaseIsMeant(t *testing.T) {
 		}
 	}
 
-	term := s.atTerminal(t, "Second")
+	term := s.atTerminal(t, "run", "Second")
 	term.expect("sprint-1 has closed, and is not merged into this checkout: First")
 	term.reply(baseQuestion, "\x03")
 	term.expect("No sprint was opened")
