@@ -96,13 +96,17 @@ func findJournal(ctx context.Context, repo *gitops.Repository, name string) (spr
 
 // findClosed returns the latest manifest of the sprint that the user named, or of the newest sprint.
 func findClosed(ctx context.Context, repo *gitops.Repository, name string) (tags.Closed, error) {
+	if named, err := tags.Of(ctx, repo, idOf(ctx, repo, name)); err != nil {
+		return tags.Closed{}, err
+	} else if len(named) > 0 {
+		return named[0], nil
+	}
 	closed, err := tags.All(ctx, repo)
 	if err != nil {
 		return tags.Closed{}, err
 	}
-	id := idOf(ctx, repo, name)
 	for _, sprint := range slices.Backward(closed) {
-		if name == "" || sprint.Sprint == id || sprint.Tag == name {
+		if name == "" || sprint.Tag == name {
 			return sprint, nil
 		}
 	}

@@ -67,10 +67,7 @@ func (r Report) OwnItems() []sprints.OpenItem {
 func inheritedWork(s sprints.State) (open []sprints.OpenItem, settled []string) {
 	named := idsAfter(dismisses, s.Backlog.Text)
 	settled = slices.Clone(s.Handover.Settled)
-	for _, story := range s.Stories.Delivered() {
-		if !s.Sealed() || s.Status(false) == sprints.StatusAborted {
-			break
-		}
+	for _, story := range deliveredAtClose(s) {
 		named = append(named, idsAfter(resolves, story.Text)...)
 		if s.ForkOf != "" && story.Inherited.Story != "" {
 			settled = append(settled, itemID(s.ForkOf, Carried{Kind: CarriedUnfinished, Story: story.ID}))
@@ -81,10 +78,17 @@ func inheritedWork(s sprints.State) (open []sprints.OpenItem, settled []string) 
 			open = append(open, item)
 		}
 	}
-	// A fork is handed nothing, and its stories may still name what its source was.
+	// This has the ids that the sprint was not handed too, since a fork is handed none.
 	settled = append(settled, named...)
 	slices.Sort(settled)
 	return open, slices.Compact(settled)
+}
+
+func deliveredAtClose(s sprints.State) sprints.Stories {
+	if !s.Sealed() || s.Status(false) == sprints.StatusAborted {
+		return nil
+	}
+	return s.Stories.Delivered()
 }
 
 // HandOver gathers the work that the sprints, oldest first, leave open. It is an

@@ -27,6 +27,19 @@ func All(ctx context.Context, repo *gitops.Repository) ([]Closed, error) {
 	return closed, err
 }
 
+// Of reads the latest manifest of the sprint with that id, and no other. If two sprints have the id, the tagged one is first.
+func Of(ctx context.Context, repo *gitops.Repository, id sprints.ID) ([]Closed, error) {
+	tagged, err := TaggedCommits(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	atHead, err := recordsAtHead(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	return readVersions(ctx, repo, id, []Commits{tagged, atHead})
+}
+
 // Latest is All for at most limit sprints, with the last to close first. It also looks in
 // the further commits. It goes by the commits' times, so that older manifests cost no reading.
 func Latest(ctx context.Context, repo *gitops.Repository, limit int, further ...Commits) ([]Closed, error) {
