@@ -14,7 +14,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
-	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
@@ -22,7 +21,6 @@ import (
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/phases"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 // Input is what the user gave. Its fields are as in ceremonies.RunOptions.
@@ -71,35 +69,24 @@ func Create(ctx context.Context, repo *gitops.Repository, in Input) (*session.Sp
 	if err != nil {
 		return nil, nil, err
 	}
-	create := session.CreateOptions[sprints.State]{Params: params, Note: in.Note, Observe: in.Observe}
-	create.Params.ID = in.ID
-	if create.RemoteRefs, err = lookup.refs(ctx, hub); err != nil {
-		return nil, nil, unlessInterrupted(ctx, err)
+	params.ID = in.ID
+	opening := &opening{repo: repo, in: in, backlog: backlog, delivery: delivery, lookup: lookup}
+	for {
+		create := session.CreateOptions[sprints.State]{Params: params, Note: in.Note, Observe: in.Observe}
+		create.First = func(jobs job.Runner, params sprints.Params) ([]sprints.Fact, error) {
+			return opening.facts(ctx, jobs, params)
+		}
+		if create.RemoteRefs, err = lookup.refs(ctx, hub); err != nil {
+			return nil, nil, unlessInterrupted(ctx, err)
+		}
+		s, err := session.Create(ctx, repo, create)
+		if err == nil {
+			return s, hub, nil
+		} else if !errors.Is(err, errNumberTaken) || ctx.Err() != nil {
+			return nil, nil, unlessInterrupted(ctx, err)
+		}
+		in.Note.Printf("%s has later sprints than this clone, so this one starts again with the next free number.", params.Config.PR.Remote)
 	}
-	create.First = func(jobs job.Runner, params sprints.Params) ([]sprints.Fact, error) {
-		if err := tags.RequireFree(ctx, repo, params.Config.Tag.Name(params.ID.Label(), 1)); err != nil {
-			return nil, err
-		}
-		var facts []sprints.Fact
-		if delivery.On() {
-			delivery.Head = params.Branch
-			facts = append(facts, sprints.DeliveryChosen{Delivery: delivery})
-		}
-		if backlog != nil {
-			facts = append(facts, sprints.BacklogAccepted{Backlog: *backlog, ByUser: true})
-		}
-		if in.Origin != nil {
-			facts = append(facts, in.Origin(&params)...)
-		}
-		params.Trust = cmp.Or(params.Trust, phases.TrustL4)
-		opening, err := checkBase(ctx, repo, jobs, params, in)
-		return append(opening, facts...), err
-	}
-	s, err := session.Create(ctx, repo, create)
-	if err != nil {
-		return nil, nil, unlessInterrupted(ctx, err)
-	}
-	return s, hub, nil
 }
 
 // unlessInterrupted returns a stop in place of an error that a signal may have caused.
@@ -169,38 +156,4 @@ func Check(ctx context.Context, repo *gitops.Repository, in Input) (params sprin
 		}
 	}
 	return params, &parsed, nil
-}
-
-// checkBase returns the facts that open a sprint, or a stop where the base's checks fail.
-func checkBase(ctx context.Context, repo *gitops.Repository, jobs job.Runner, params sprints.Params, in Input) ([]sprints.Fact, error) {
-	if dirty, _ := repo.Dirty(ctx); dirty && in.Base == "" {
-		in.Note.Printf("Your uncommitted changes stay as they are, and are not part of the sprint. The settings in .scrum count, committed or not.")
-	}
-	if err := noteUnmerged(ctx, repo, params, in); err != nil {
-		return nil, err
-	}
-	if err := history.NoteWaitingSprints(ctx, repo, params.ForkOf, in.Note); err != nil {
-		return nil, err
-	}
-	// A fork has taken what it wants of its parent's work as stories.
-	if params.ForkOf != "" {
-		params.Handover = sprints.Handover{}
-	}
-	if params.Config.ChecksRemotely() {
-		return []sprints.Fact{sprints.Open(params)}, nil
-	}
-	in.Note.Printf("Running the checks on the base, %s.", params.Base.Short())
-	check := job.Check{Label: "base", Commit: params.Base, Checks: params.Config.Checks, Retries: params.Config.CheckRetries}
-	run, err := setupwait.Check(ctx, setupwait.WithNotes(in.Note), func() (job.CheckResult, error) { return jobs.Check(ctx, check) })
-	if err != nil {
-		return nil, fmt.Errorf("check the base: %w", err)
-	}
-	if failure, failed := run.Checks.Failure(); failed && in.FixBase {
-		params.BaseFailure = &failure
-	} else if failed {
-		failure.Log = ""
-		detail := fmt.Sprintf("No sprint was opened, and nothing was spent: on a clean checkout of %s, %s", params.Base.Short(), templates.CheckFailure(failure))
-		return nil, &sprints.Stop{Cause: sprints.CauseBaseRed, Detail: detail}
-	}
-	return []sprints.Fact{sprints.Open(params), sprints.Checked{Product: params.BaseProduct, Results: run.Checks}}, nil
 }
