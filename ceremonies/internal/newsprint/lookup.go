@@ -77,7 +77,8 @@ func (l *lookup) beside(ctx context.Context, id sprints.ID, work func(context.Co
 		}
 	}()
 	err := work(working)
-	defer time.AfterFunc(minLookup-time.Since(l.started), l.cancel).Stop()
+	giveUp := time.AfterFunc(minLookup-time.Since(l.started), l.cancel)
+	defer giveUp.Stop()
 	<-judged
 	if errors.Is(context.Cause(working), errNumberTaken) {
 		return errNumberTaken
