@@ -40,14 +40,14 @@ func (d *driver) askAuditor(ctx context.Context, state sprints.State) (sprints.A
 		stories = append(stories, inherited.ID)
 	}
 	read := func(answer caller.Report) sprints.Audit {
-		return sprints.Audit{
+		return sprints.WithoutSignOff(state, sprints.Audit{
 			Product: state.Product, Line: answer.Verdict, Report: answer.Text,
 			Rulings: report.Rulings(answer.Text, sprints.CriterionIDs(state.AuditScope()...)),
 			Lanes:   report.Lanes(answer.Text), FollowUps: report.Items(answer.Text, "FOLLOW_UP"),
 			Violations: report.Remarks(answer.Text, "DOD_VIOLATION", stories),
 			Creep:      report.Remarks(answer.Text, "SCOPE_CREEP", stories),
 			Comments:   report.Items(answer.Text, "NOTE"),
-		}
+		})
 	}
 	lacks := func(answer caller.Report) string {
 		if answer.Verdict == verdicts.Inconclusive {

@@ -132,6 +132,8 @@ func (d *driver) do(ctx context.Context, action sprints.Action) error {
 		return d.runLane(ctx, action.Story)
 	case sprints.DoStopForBudget:
 		return &sprints.Stop{Cause: sprints.CauseBudget, Detail: estimate.Shortfall(d.Journal.State(), roles.Implementer)}
+	case sprints.DoCheckBase:
+		return d.checkBase(ctx)
 	case sprints.DoWriteReview:
 		return d.review(ctx)
 	case sprints.DoAudit:

@@ -87,6 +87,12 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 		defer d.pushJournal(ctx)
 		return j.State(), d.finish(ctx, nil)
 	}
+	return d.resume(working, opts)
+}
+
+// resume records that a driver has taken over, and drives the sprint.
+func (d *driver) resume(working context.Context, opts ResumeOptions) (sprints.State, error) {
+	ctx, j := context.WithoutCancel(working), d.Journal
 	running := immutable.Map(j.State().Calls.Running, func(call calls.Call) calls.ID { return call.ID })
 	resumed := sprints.Resumed{Reason: d.Secrets.Redact(templates.Line(opts.Reason)), Running: running}
 	if err := j.Record(ctx, resumed); err != nil {
@@ -117,11 +123,21 @@ func usersCommits(ctx context.Context, repo *gitops.Repository, state sprints.St
 }
 
 // reconfigure checks and records the settings to resume with.
-func reconfigure(ctx context.Context, s *session.Sprint, opts ResumeOptions) (err error) {
-	repo, state := s.Repo, s.Journal.State()
+func reconfigure(ctx context.Context, s *session.Sprint, opts ResumeOptions) error {
+	state := s.Journal.State()
 	if _, err := state.Apply(sprints.Event{Fact: sprints.Reconfigured{Settings: state.Settings}}); err != nil {
 		return err
 	}
+	facts, err := newSettings(ctx, s, opts)
+	if err != nil {
+		return err
+	}
+	return s.Journal.Record(ctx, facts...)
+}
+
+// newSettings checks the settings to go on with, and returns the fact that records them if they differ.
+func newSettings(ctx context.Context, s *session.Sprint, opts ResumeOptions) (_ []sprints.Fact, err error) {
+	repo, state := s.Repo, s.Journal.State()
 	chosen := state.WithFlags(opts.Flags)
 	if opts.ReloadConfig {
 		chosen, err = settings.Load(ctx, repo, state.Base, chosen.Flags, opts.Watcher.Note)
@@ -130,24 +146,24 @@ func reconfigure(ctx context.Context, s *session.Sprint, opts ResumeOptions) (er
 		err = settings.Announce(ctx, chosen.Config, opts.Watcher.Note)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if state.Config.Fleet.On() && !chosen.Config.Fleet.On() && len(state.Calls.Running) > 0 {
 		s.Note.Printf("The calls that were left on the fleet are given up, and what they cost is not counted.")
 	}
 	if err := settings.CheckReroutes(chosen.Config, state.Calls.Reroutes, repo.Root); err != nil {
-		return fmt.Errorf("a route that `scrum reroute` set cannot work: %w", err)
+		return nil, fmt.Errorf("a route that `scrum reroute` set cannot work: %w", err)
 	}
 	if err := repo.CheckIdentity(ctx); err != nil {
-		return err
+		return nil, err
 	}
 	if trust, err := phases.ParseTrust(string(chosen.Config.Trust)); err == nil && chosen.Config.Trust != state.Config.Trust && trust != state.Trust {
 		s.Note.Printf("The sprint keeps its trust, %s: `scrum trust --to %s` changes it.", state.Trust, trust)
 	}
 	if !opts.ReloadConfig && chosen.Flags == state.Flags && slices.Equal(chosen.FlatRateAgents, state.FlatRateAgents) {
-		return nil
+		return nil, nil
 	}
-	return s.Journal.Record(ctx, sprints.Reconfigured{Settings: chosen})
+	return []sprints.Fact{sprints.Reconfigured{Settings: chosen}}, nil
 }
 
 // noteMissingCommits names the stories whose commits another clone did not push.

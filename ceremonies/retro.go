@@ -14,8 +14,8 @@ import (
 func (d *driver) retro(ctx context.Context) error {
 	state := d.Journal.State()
 	message := "Write the retro of " + string(state.ID)
-	// A round of fixes on a pull request renews the figures, and is not worth another call.
-	if earlier := state.EarlierRetro; earlier != nil && earlier.Gap == "" {
+	// A revision, or a round of fixes on a pull request, renews the figures and is not worth another call.
+	if earlier := state.EarlierRetro; earlier != nil && (earlier.Gap == "" || len(state.Tags) > 0) {
 		return d.queue.Publish(ctx, message, d.Renderer.Retro, *earlier)
 	}
 	retrospect := templates.NewRetrospect(state)

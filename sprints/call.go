@@ -240,10 +240,18 @@ func (s State) Closers(role roles.Role) []roles.Role {
 	case role == roles.RetroWriter, !s.IsSprint(), role == roles.GateMeasurer && s.Retro != nil:
 		return nil
 	case role == roles.Auditor, role == roles.ProductOwner && s.Reviewed, role == roles.GateMeasurer && s.audited:
-		return []roles.Role{roles.RetroWriter}
+		return retroAhead(s.Closing)
 	default:
-		return []roles.Role{roles.Auditor, roles.RetroWriter}
+		return append([]roles.Role{roles.Auditor}, retroAhead(s.Closing)...)
 	}
+}
+
+// retroAhead is empty for a sprint that has closed before, which gets no second retro call.
+func retroAhead(c Closing) []roles.Role {
+	if len(c.Tags) > 0 {
+		return nil
+	}
+	return []roles.Role{roles.RetroWriter}
 }
 
 // concurrentCalls is how many calls like the requested one may come to run at once on the money that remains.

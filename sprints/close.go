@@ -150,7 +150,7 @@ func (f Sealed) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// Closed is a sprint's last event, unless it is then offered as a pull request.
+// Closed is a sprint's last event, unless it is then offered, revised or updated.
 type Closed struct {
 	// Tag is the id of the tag object.
 	Tag Hash `json:"tag"`

@@ -72,7 +72,11 @@ func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 		delete(w.cases, f.Story)
 	case sprints.StoryRecalled:
 		delete(w.cases, f.Story)
-	case sprints.StoryAdded, sprints.StoryCancelled, sprints.SpecRebound, sprints.BacklogEdited:
+	case sprints.BaseChecked:
+		if f.Spec != nil {
+			w.audit, w.retro = nil, false
+		}
+	case sprints.StoryAdded, sprints.Revised, sprints.StoryCancelled, sprints.SpecRebound, sprints.BacklogEdited:
 		w.audit, w.retro = nil, false
 	case sprints.Reconfigured:
 		if !slices.Equal(w.checks, f.Config.Checks) {

@@ -115,6 +115,9 @@ var facts = map[string]Fact{
 	"message-sent":     MessageSent{},
 	"message-handled":  MessageHandled{},
 	"consulted":        Consulted{},
+	"revised":          Revised{},
+	"update-asked":     UpdateAsked{},
+	"base-checked":     BaseChecked{},
 	"sealed":           Sealed{},
 	"closed":           Closed{},
 }

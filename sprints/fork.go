@@ -113,7 +113,7 @@ func LeftUnaudited(s State) Unaudited {
 }
 
 // AuditBase is the commit since which the audit covers all changes.
-func (s State) AuditBase() Hash { return cmp.Or(s.Unaudited.Base, s.Base) }
+func (s State) AuditBase() Hash { return cmp.Or(s.mergedBase, s.Unaudited.Base, s.Base) }
 
 // inheritedOnly leaves out the stories that the sprint has taken up again as its own.
 func inheritedOnly(s *State) []UnauditedStory {

@@ -101,6 +101,8 @@ func (f Landed) apply(s *State, _ time.Time) error {
 		round.Landing = f.Commit
 		story.Incoming = ""
 		addMerge(s, f.Merge)
+		noteMergedBase(s, story, *round)
+		markChangedTests(s, story.ID, *round)
 	})
 }
 

@@ -29,6 +29,7 @@ const (
 	DoPublishPlan  Task = "publish-plan"
 	// DoStopForBudget means that only money keeps a story from starting.
 	DoStopForBudget Task = "stop-for-budget"
+	DoCheckBase     Task = "check-base"
 	DoWriteReview   Task = "write-review"
 	DoAudit         Task = "audit"
 	DoWriteRetro    Task = "write-retro"
@@ -148,6 +149,8 @@ func sprintWork(s *State, target Target) Action {
 		return Action{}
 	case target.PlanOnly && st.ceremony == InWaves:
 		return Action{Task: DoRecord, Fact: Prepared{}}
+	case s.updateAsked:
+		return Action{Task: DoCheckBase}
 	case atBoundary(s):
 		return boundaryWork(s, target)
 	case st.task == DoWriteBacklog:

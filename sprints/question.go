@@ -59,7 +59,10 @@ func asQuestion(s *State, assignee calls.Assignee, draft messages.Draft) message
 			asked++
 		}
 	}
-	if draft.To != messages.Party(roles.TechLead) && draft.To != messages.Party(roles.ProductOwner) || asked >= maxQuestions {
+	// Only the user knows what they meant by a revision.
+	story := s.Story(assignee.Story)
+	revises := story != nil && story.Revision
+	if draft.To != messages.Party(roles.TechLead) && draft.To != messages.Party(roles.ProductOwner) || asked >= maxQuestions || revises {
 		draft.To = messages.TheUser
 	}
 	return draft

@@ -49,6 +49,7 @@ var stages = map[Purpose][]stage{
 		{InPlanning, phases.PRD, (*State).NeedsBacklog, DoWriteBacklog},
 		{InPlanning, phases.Design, needsPlan, DoPublishPlan},
 		{InWaves, phases.Do, hasOpenLanes, DoStopForBudget},
+		{InReview, phases.QA, needsBaseCheck, DoCheckBase},
 		{InReview, phases.QA, func(s *State) bool { return !s.Reviewed }, DoWriteReview},
 		{InAudit, phases.QA, func(s *State) bool { return !s.audited }, DoAudit},
 		{InRetro, phases.Report, func(s *State) bool { return s.Retro == nil }, DoWriteRetro},

@@ -35,6 +35,7 @@ type State struct {
 	Changes []Change
 
 	Mainline
+	Following
 	Control
 	Closing
 
@@ -118,7 +119,8 @@ func requireOpen(s *State, fact Fact) error {
 	switch fact.(type) {
 	case Opened:
 		return nil
-	case DeliveryChosen:
+	case DeliveryChosen, Revised, BaseChecked, Checked, SetupDelayed:
+		// A closed sprint can be offered, revised, and checked against its base.
 		if s.closed {
 			return nil
 		}
@@ -132,11 +134,15 @@ func requireOpen(s *State, fact Fact) error {
 	case s.ID == "":
 		return Refuse("the sprint has not opened")
 	case s.closed:
-		return Refuse("%s is closed", s.ID)
+		return refuseClosed(s)
 	case s.aborted:
-		return Refuse("%s was aborted, and that is final: start a new sprint", s.ID)
+		return refuseAborted(s)
 	}
 	return nil
+}
+
+func refuseAborted(s *State) error {
+	return Refuse("%s was aborted, and that is final: start a new sprint", s.ID)
 }
 
 // Story returns the story with that id, or nil.

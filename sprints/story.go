@@ -19,6 +19,12 @@ type Story struct {
 	FixesBase bool
 	// Iteration marks a lane that was opened to raise the match.
 	Iteration bool
+	// Revision marks a change that the user asked of the closed sprint.
+	Revision bool
+	// MergesBase is the commit of the base branch that the story was added to bring in.
+	MergesBase Hash
+	// TestsChangedBy lists the later stories that changed the tests which proved this one.
+	TestsChangedBy []backlog.StoryID
 	// Inherited is what a fork's story brought along.
 	Inherited StoryInherited
 

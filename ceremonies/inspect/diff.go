@@ -38,7 +38,7 @@ type Change struct {
 // Diff returns what a sprint has changed. For a story that is each of its
 // landings, and then the work that has not landed.
 func Diff(ctx context.Context, repo *gitops.Repository, state sprints.State, opts DiffOptions) ([]Change, error) {
-	changes := []Change{{From: state.Base, To: state.Tip, Landed: true}}
+	changes := []Change{{From: state.DiffBase(), To: state.Tip, Landed: true}}
 	if story := state.Story(opts.Story); story != nil {
 		var err error
 		if changes, err = changesOf(ctx, repo, state, story); err != nil {
@@ -57,7 +57,7 @@ func changesOf(ctx context.Context, repo *gitops.Repository, state sprints.State
 	var changes []Change
 	for _, merge := range state.History {
 		if merge.Story == story.ID {
-			changes = append(changes, Change{From: merge.From, To: merge.Commit, Landed: true})
+			changes = append(changes, landedChange(story, merge))
 		}
 	}
 	round := story.Round()
@@ -76,6 +76,16 @@ func changesOf(ctx context.Context, repo *gitops.Repository, state sprints.State
 	}
 	base, err := repo.MergeBase(ctx, state.Tip, work)
 	return append(changes, Change{From: base, To: work}), err
+}
+
+// landedChange leaves out what a landing merged in from outside the sprint.
+func landedChange(story *sprints.Story, merge sprints.Merge) Change {
+	for _, round := range story.Landings() {
+		if round.Landing == merge.Commit && round.Claim.Shared != "" {
+			return Change{From: round.Claim.Base, To: round.Claim.Commit, Landed: true}
+		}
+	}
+	return Change{From: merge.From, To: merge.Commit, Landed: true}
 }
 
 func (c *Change) fill(ctx context.Context, repo *gitops.Repository, state sprints.State, opts DiffOptions) (err error) {

@@ -182,9 +182,12 @@ type Branches struct {
 	// Trunk is the sprint's branch, which stands at Tip.
 	Trunk string
 	Tip   sprints.Hash
-	// BaseBranch, if the sprint was started from one, stood at Base then. Tip reaches Base.
+	// BaseBranch, if the sprint was started from one, stood at Base when the sprint last
+	// took from it. Tip reaches Base, unless it is Pinned.
 	BaseBranch string
 	Base       sprints.Hash
+	// Pinned puts BaseBranch at Base even where the user's has moved on. The call cites that commit.
+	Pinned bool `json:",omitempty"`
 }
 
 // BranchesOf returns a sprint's branches.
@@ -193,7 +196,7 @@ func BranchesOf(state sprints.State) Branches {
 		// A review writes no code, and has no branch.
 		return Branches{Tip: state.Tip}
 	}
-	return Branches{Trunk: state.Branch, Tip: state.Tip, BaseBranch: state.BaseBranch, Base: state.Base}
+	return Branches{Trunk: state.Branch, Tip: state.Tip, BaseBranch: state.BaseBranch, Base: state.DiffBase()}
 }
 
 type meterKey struct{}

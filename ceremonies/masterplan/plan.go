@@ -234,7 +234,8 @@ func Run(ctx context.Context, repo *gitops.Repository, project sprints.ID, opts 
 		if err := plan.checkReadable(); err != nil {
 			return state, err
 		}
-		if state = plan.Sprint(planned.ID); state.Closed() {
+		// A sprint whose revision was aborted still has its tag.
+		if state = plan.Sprint(planned.ID); state.Finished() && len(state.Tags) > 0 {
 			continue
 		}
 		if state, err = plan.run(ctx, repo, planned, opts); err != nil {

@@ -113,12 +113,17 @@ func (r rerunner) checkTagged(ctx context.Context) (Check, error) {
 }
 
 func (r rerunner) checkProofs(ctx context.Context) (Check, error) {
-	var faults []string
+	var faults, unproved []string
 	proved := 0
 	for _, story := range r.manifest.Delivered() {
 		// Only a first landing needs a proof, and the caveats name those that had none.
 		merges := r.manifest.MergesOf(story.ID)
 		if len(merges) == 0 || !merges[0].Proof.Strength.Shown() {
+			continue
+		}
+		// Its proof would reproduce, with tests that the tag no longer has.
+		if len(story.TestsChangedBy) > 0 {
+			unproved = append(unproved, templates.Line(string(story.ID)))
 			continue
 		}
 		landing := merges[0]
@@ -131,10 +136,14 @@ func (r rerunner) checkProofs(ctx context.Context) (Check, error) {
 			faults = append(faults, landing.Name()+": "+fault)
 		}
 	}
-	if proved == 0 {
-		return skipped("no story has such a proof on record"), nil
+	var except string
+	if len(unproved) > 0 {
+		except = "; unproved, since later stories changed their tests: " + text.List(unproved)
 	}
-	return passedUnless(faults, "the tests of %s fail again without the code, and pass with it", text.Count(proved, "story")), nil
+	if proved == 0 {
+		return skipped("no story has such a proof on record" + except), nil
+	}
+	return passedUnless(faults, "the tests of %s fail again without the code, and pass with it%s", text.Count(proved, "story"), except), nil
 }
 
 func (r rerunner) proofFault(ctx context.Context, story manifest.Story, landing manifest.Merge) (string, error) {

@@ -42,7 +42,7 @@ func (p *player) design(story *sprints.Story) {
 var files = []string{"a.go", "b.go", "c.go", "d.go", "e.go", "lib/f.go", "lib/g.go", "lib/**", "docs/*.md"}
 
 func (p *player) params() sprints.Params {
-	params := sprints.Params{ID: "sprint-1", Goal: "add export", Branch: "sprint-1-add-export", Base: p.hash(), BaseProduct: p.hash()}
+	params := sprints.Params{ID: "sprint-1", Goal: "add export", Branch: "sprint-1-add-export", BaseBranch: "main", Base: p.hash(), BaseProduct: p.hash()}
 	agent := config.Agent{Command: []string{"agent"}}
 	if p.spending == WithinLimit {
 		agent = config.Agent{CLI: config.Claude}

@@ -60,7 +60,7 @@ func Play(seed uint64, spending Spending) ([]sprints.Event, error) {
 	p := &player{Rand: rand.New(rand.NewPCG(seed, uint64(spending))), spending: spending, limits: map[calls.ID]float64{}}
 	p.trouble = oneOf(p, 0, 0.5, 1, 1, 1.5)
 	p.begin()
-	for p.err == nil && (!p.state.Finished() || p.offerAgain()) {
+	for p.err == nil && (!p.state.Finished() || p.offerAgain() || p.reopen()) {
 		before := len(p.events)
 		p.disturb()
 		if len(p.events) == before {
@@ -211,6 +211,8 @@ func (p *player) perform(action sprints.Action) {
 		p.revert(story)
 	case sprints.DoStopForBudget:
 		p.stopForBudget()
+	case sprints.DoCheckBase:
+		p.checkBase()
 	case sprints.DoWriteReview:
 		p.publish(sprints.ConcludeReview(state))
 	case sprints.DoAudit:

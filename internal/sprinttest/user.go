@@ -27,6 +27,8 @@ func (p *player) disturb() {
 	case p.unlucky(0.002):
 		p.record(sprints.Noticed{Text: "A tag was set aside."})
 		p.record(sprints.SetupDelayed{Detail: "ECONNRESET"})
+	case p.unlucky(0.003):
+		p.try(sprints.UpdateAsked{})
 	case p.unlucky(0.02), p.state.Stops.Halt() != nil && p.unlucky(0.3):
 		p.replan()
 	case len(p.active) == 0 && p.unlucky(0.1) && len(p.state.Releasable()) > 0:

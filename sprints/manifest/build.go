@@ -31,6 +31,7 @@ func Of(s sprints.State, documents map[string]Digest) Manifest {
 		Decisions: Decisions(s), Changes: s.Changes, Spec: sprints.Binding{Path: s.Binding.Path, Revision: s.Binding.Revision},
 		Audit: auditRecord(s), Control: controlRecord(s), Cost: s.Calls.Spent().Record(), Report: stats.NewReport(s, false), Documents: documents,
 	}
+	m.BaseCheck = s.BaseCheck
 	m.Report.Status = sprints.StatusClosed
 	m.Summary = summary.Of(s)
 	return m
@@ -46,7 +47,7 @@ func StoryOf(s *sprints.Story) Story {
 	record := Story{
 		ID: s.ID, Title: s.Title, Kind: s.Kind, Criteria: s.Criteria, DependsOn: s.Dependencies(),
 		Dropped: s.Dropped, FixesBase: s.FixesBase, Attempts: s.Attempts(), Cost: s.Spend.Record(),
-		Output: s.Output, Completion: s.Completion(),
+		Output: s.Output, Completion: s.Completion(), Revision: s.Revision, TestsChangedBy: s.TestsChangedBy,
 	}
 	if record.Completion == sprints.ByReport {
 		record.Verifier = new(s.Round().Review(roles.Verifier).Bare())

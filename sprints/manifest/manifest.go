@@ -65,6 +65,8 @@ type Manifest struct {
 	Changes []sprints.Change `json:"changes,omitempty"`
 	Spec    sprints.Binding  `json:"spec,omitzero"`
 	Control Control          `json:"control,omitzero"`
+	// BaseCheck is the last check of the product's merge with its base branch.
+	BaseCheck sprints.BaseCheck `json:"base_check,omitzero"`
 
 	Cost calls.CostRecord `json:"cost"`
 	// Report lets a plain clone look back on the sprint. No check rests on it.
@@ -150,6 +152,10 @@ type Story struct {
 	Declared []string `json:"declared,omitempty"`
 	// Named stands in for a declaration that the design did not make.
 	Named []string `json:"named,omitempty"`
+	// Revision marks a change that the user asked of the closed sprint.
+	Revision bool `json:"revision,omitempty"`
+	// TestsChangedBy lists the later stories that changed its tests, which leaves its criteria unproved.
+	TestsChangedBy []backlog.StoryID `json:"tests_changed_by,omitempty"`
 
 	Attempts int `json:"attempts"`
 	// Rejections are the steps at which it went back, in order.

@@ -225,6 +225,10 @@ func (m Manifest) Caveats() []string {
 			caveats = append(caveats, fmt.Sprintf("%s is a %s lane: it has a report, a verifier and the audit, and no commit.", story.ID, story.Output))
 		}
 	}
+	caveats = append(caveats, m.revisionCaveats()...)
+	if check := m.BaseCheck; check.Outcome != "" && (!check.Verified() || check.Rewritten) {
+		caveats = append(caveats, check.String())
+	}
 	for _, story := range m.Inherited {
 		caveats = append(caveats, fmt.Sprintf("%s landed in %s. The audit covers it, and its proof and reviews are not in this record.", story.ID, story.Sprint))
 	}
@@ -236,6 +240,18 @@ func (m Manifest) Caveats() []string {
 	for _, ruling := range m.Audit.Rulings {
 		if ruling.IsNote() {
 			caveats = append(caveats, fmt.Sprintf("The audit ruled %s on %s.", ruling.Verdict, ruling.Criterion))
+		}
+	}
+	return caveats
+}
+
+func (m Manifest) revisionCaveats() (caveats []string) {
+	for _, story := range m.Delivered() {
+		if story.Revision {
+			caveats = append(caveats, fmt.Sprintf("%s is a revision: it outranks the earlier criteria, and owed no failing test.", story.ID))
+		}
+		if len(story.TestsChangedBy) > 0 {
+			caveats = append(caveats, sprints.DescribeUnproved(story.ID, story.Criteria, story.TestsChangedBy))
 		}
 	}
 	return caveats

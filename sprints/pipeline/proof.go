@@ -30,6 +30,8 @@ type Proof struct {
 	Undeclared []string `json:"undeclared,omitempty"`
 	// Outside are the changed files that the design does not list.
 	Outside []string `json:"outside,omitempty"`
+	// Outdates are the earlier stories whose tests this one changed, so that their proofs no longer hold.
+	Outdates []string `json:"outdates,omitempty"`
 
 	// Notes are sentences for the reviewers.
 	Notes []string `json:"notes,omitempty"`

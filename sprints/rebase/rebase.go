@@ -185,7 +185,7 @@ func sameDecision(a, b sprints.Fact) bool {
 // only where its subject is the same.
 func subjectOf(s sprints.State, decision sprints.Fact) any {
 	switch f := decision.(type) {
-	case sprints.Halted, sprints.Aborted, sprints.TrustChanged, sprints.SpecRebound, sprints.StoryAdded, sprints.StoriesReleased, sprints.IterationAsked:
+	case sprints.Halted, sprints.Aborted, sprints.TrustChanged, sprints.SpecRebound, sprints.StoryAdded, sprints.StoriesReleased, sprints.IterationAsked, sprints.UpdateAsked:
 		return nil
 	case sprints.StoryCancelled:
 		return storyOrZero(s, f.Story).Text
@@ -317,6 +317,10 @@ func Command(e sprints.Event) string {
 		words = []any{"edit"}
 	case sprints.IterationAsked:
 		words = []any{"iterate"}
+	case sprints.Revised:
+		words = []any{"revise", fmt.Sprintf("%.60q", f.Spec.Title)}
+	case sprints.UpdateAsked:
+		words = []any{"update"}
 	case sprints.Adopted:
 		words = []any{"resume --adopt"}
 	case sprints.Reconfigured:

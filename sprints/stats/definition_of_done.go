@@ -57,7 +57,7 @@ func stepsDone(s *sprints.Story, first, last sprints.Round) []DoneItem {
 		case rule.Step == pipeline.StepCheck:
 			items = append(items, checksDone(last.Checks))
 		case rule.Step == pipeline.StepProve:
-			items = append(items, testsDone(s.Kind, *cmp.Or(first.Proof, last.Proof)))
+			items = append(items, testsDone(s, *cmp.Or(first.Proof, last.Proof)))
 		case rule.Step == pipeline.StepVerify:
 			items = append(items, verified(s, last)...)
 		case rule.Step == pipeline.StepCritique:
@@ -106,10 +106,13 @@ func checksDone(results pipeline.CheckResults) DoneItem {
 	return item
 }
 
-func testsDone(kind backlog.Kind, proof pipeline.Proof) DoneItem {
+func testsDone(s *sprints.Story, proof pipeline.Proof) DoneItem {
 	item := DoneItem{Name: "Tests fail without the code", Met: proof.Strength.Shown(), Evidence: proof.Strength.Describe()}
-	if !kind.OwesTest() {
-		item.Met, item.Evidence = true, fmt.Sprintf("a %s story owes no test", kind)
+	switch {
+	case !s.Kind.OwesTest():
+		item.Met, item.Evidence = true, fmt.Sprintf("a %s story owes no test", s.Kind)
+	case len(s.TestsChangedBy) > 0:
+		item.Met, item.Evidence = false, sprints.DescribeUnproved(s.ID, s.Criteria, s.TestsChangedBy)
 	}
 	return item
 }

@@ -231,7 +231,7 @@ func (m *measures) take(step transition) {
 	m.Corrections = append(m.Corrections, step.corrections()...)
 	m.failures = append(m.failures, step.failures()...)
 	switch f := step.Fact.(type) {
-	case sprints.BacklogAccepted, sprints.StoryAdded:
+	case sprints.BacklogAccepted, sprints.StoryAdded, sprints.Revised, sprints.BaseChecked:
 		m.estimate(step.after)
 	case sprints.CallFinished:
 		if outcome := f.Result.Outcome; outcome != calls.Replied && !outcome.CutShort() {

@@ -31,6 +31,8 @@ type Sprint struct {
 	Branch, BaseBranch string
 	// Product is the tree of the branch without the sprints' documents.
 	Base, Product Hash
+	// DiffBase is the commit to diff from: Base, or the base branch as it was last merged in.
+	DiffBase Hash
 	// BaseFailure is the check that fails on the base, or nil.
 	BaseFailure *CheckResult
 	Binding     Binding
@@ -66,7 +68,7 @@ func FromParams(s sprints.Params) Sprint {
 		IsPullReview:  s.Purpose == sprints.ForReview,
 		Purpose:       string(s.Purpose),
 
-		Branch: s.Branch, BaseBranch: s.BaseBranch, Base: Hash(s.Base), Trust: string(s.Trust),
+		Branch: s.Branch, BaseBranch: s.BaseBranch, Base: Hash(s.Base), DiffBase: Hash(s.Base), Trust: string(s.Trust),
 		BaseFailure: Optional(s.BaseFailure, NewCheckResult),
 		Binding:     Binding{Path: s.Binding.Path, Revision: s.Binding.Revision, Text: s.Binding.Text},
 		Handover:    Handover{From: SprintID(s.Handover.From), Items: s.Handover.Items, More: s.Handover.More},
@@ -84,6 +86,7 @@ func NewSprint(s sprints.State) Sprint {
 	sprint.state, sprint.estimated = s, s
 	sprint.Title = s.Title()
 	sprint.Product = Hash(s.Product)
+	sprint.DiffBase = Hash(s.DiffBase())
 	sprint.Phase = string(s.Phase)
 	sprint.Backlog = Backlog{Text: s.Backlog.Text}
 	sprint.Planning = Planning{Returned: Optional(s.Planning.Returned, newReturnedBacklog), Edits: s.Planning.Edits}
@@ -98,6 +101,9 @@ func (s Sprint) Stories() []*Story { return immutable.Map(s.state.Stories, NewSt
 
 // Delivered lists the stories that have landed and are not dropped.
 func (s Sprint) Delivered() []*Story { return immutable.Map(s.state.Stories.Delivered(), NewStory) }
+
+// Revisions lists the changes that the user asked for after a close, oldest first.
+func (s Sprint) Revisions() []*Story { return immutable.Map(s.state.Stories.Revisions(), NewStory) }
 
 // Unrefined lists the stories whose criteria a tech lead sent back.
 func (s Sprint) Unrefined() []*Story { return immutable.Map(s.state.Stories.Unrefined(), NewStory) }

@@ -21,6 +21,9 @@ type Story struct {
 	Dependencies          []string
 	// MendsBase marks the story that has to fix the checks that fail on the base.
 	MendsBase bool
+	// IsRevision marks a change that the user asked for after a close. Amends is set for
+	// that and for a merge of the base, which may change the tests that the sprint added.
+	IsRevision, Amends bool
 
 	// Design is nil until the story has one, and DesignFault is why the last was returned.
 	Design      *Design
@@ -50,6 +53,7 @@ func NewStory(s *sprints.Story) *Story {
 	return &Story{
 		ID: string(s.ID), Title: s.Title, Kind: string(s.Kind), Text: s.Text, Output: Output(s.Output),
 		Criteria: immutable.Map(s.Criteria, newCriterion), Dependencies: texts(s.Dependencies()), MendsBase: s.FixesBase,
+		IsRevision: s.Revision, Amends: s.Amends(),
 
 		Design: Optional(s.Design, newDesign), DesignFault: s.DesignFault, Refinement: s.Refinement,
 

@@ -26,6 +26,8 @@ type Team struct {
 	*Caller
 	// CI stands in for the checks on a story's commit, under pr.checks: remote.
 	CI func(context.Context, backlog.StoryID, gitops.Hash) (pipeline.CheckResults, error)
+	// DespiteHalt lets jobs start in a halted sprint, for a command that runs checks and drives nothing.
+	DespiteHalt bool
 
 	journal  *journal.Journal
 	renderer *render.Renderer
@@ -68,6 +70,9 @@ func (t *Team) brief(ctx context.Context, state sprints.State, q Question) (b Br
 	}
 	if story == nil && q.Task.ReadsRecord() {
 		b.Job.Commit = state.Documents()
+	}
+	if story != nil && story.MergesBase != "" && story.Incoming == story.MergesBase {
+		b.Job.BaseBranch, b.Job.Base, b.Job.Pinned = sprints.FollowedBranch(state), story.MergesBase, true
 	}
 	if story != nil && story.Released() {
 		b.Job.Commit = story.Round().Head
@@ -129,6 +134,9 @@ func StoryBranch(state sprints.State, id backlog.StoryID) string {
 
 // mayStart returns the stop, if any, that keeps every new job from starting.
 func (t *Team) mayStart(state sprints.State) error {
+	if t.DespiteHalt {
+		return nil
+	}
 	if halt := state.Stops.Halt(); halt != nil {
 		return halt
 	}

@@ -96,8 +96,12 @@ func lastStep(ctx context.Context, repo *gitops.Repository, id sprints.ID) sprin
 			return nil
 		}
 		for _, event := range slices.Backward(entry.events) {
-			switch event.Fact.(type) {
-			case sprints.CallFinished, sprints.Noticed:
+			switch fact := event.Fact.(type) {
+			case sprints.CallFinished, sprints.Noticed, sprints.Checked, sprints.SetupDelayed:
+			case sprints.BaseChecked:
+				if fact.Spec != nil {
+					return fact
+				}
 			default:
 				return event.Fact
 			}

@@ -122,6 +122,11 @@ func pins(id sprints.ID, fact sprints.Fact) []gitops.RefUpdate {
 		return keep(fact.Incoming)
 	case sprints.StoryAdded:
 		return keep(fact.Incoming)
+	case sprints.BaseChecked:
+		if fact.Spec == nil {
+			return nil
+		}
+		return keep(fact.Check.Commit)
 	case sprints.PullPushed:
 		return pin(fact.Head, Ref(id, "pushed", gitops.RefSafe("of-"+string(fact.Story))))
 	default:

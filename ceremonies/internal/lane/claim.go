@@ -189,12 +189,21 @@ func (l *Lane) undoneWork(ctx context.Context, story *sprints.Story, claim pipel
 	if story.Round().Removal {
 		return "", nil
 	}
-	base := cmp.Or(claim.Shared, claim.Base)
-	paths, err := product.Undone(ctx, l.Repo, base, claim.Commit, earlierClaims(story))
+	state := l.Journal.State()
+	if story.MergesBase != "" && story.Incoming == story.MergesBase {
+		if reason, err := l.undoneSince(ctx, sprints.FollowedBranch(state), story.MergesBase, claim, nil); err != nil || reason != "" {
+			return reason, err
+		}
+	}
+	return l.undoneSince(ctx, state.Branch, cmp.Or(claim.Shared, claim.Base), claim, earlierClaims(story))
+}
+
+// undoneSince is undoneWork for one branch, which the claim took in at base.
+func (l *Lane) undoneSince(ctx context.Context, branch string, base gitops.Hash, claim pipeline.Claim, earlier []gitops.Hash) (string, error) {
+	paths, err := product.Undone(ctx, l.Repo, base, claim.Commit, earlier)
 	if err != nil || len(paths) == 0 {
 		return "", err
 	}
-	branch := l.Journal.State().Branch
 	var text strings.Builder
 	fmt.Fprintf(&text, "DONE was refused: in taking in %s, the story undid work that had landed there.\n\n", branch)
 	for _, path := range paths {

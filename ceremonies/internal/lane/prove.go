@@ -21,12 +21,15 @@ import (
 // ruled on any test that the implementer asks to change.
 func (l *Lane) prove(ctx context.Context, story *sprints.Story) error {
 	round := story.Round()
-	if requests := render.Requests(story); len(requests) > 0 && round.Declaration == nil {
+	if requests := render.Requests(story); len(requests) > 0 && round.Declaration == nil && !story.Revision {
 		return l.declare(ctx, story, requests)
 	}
 	if rule, _ := round.Pipeline.Rule(pipeline.StepProve); rule.Remote {
 		unproved := pipeline.Proof{Strength: pipeline.ProofUnproved, Notes: []string{"The checks run only in CI, so neither the guards nor fail-first ran. Look closely at the tests."}}
 		return l.conclude(ctx, story, sprints.Proved{Story: story.ID, Proof: unproved})
+	}
+	if story.Amends() {
+		return l.proveAmendment(ctx, story)
 	}
 	result, err := l.prover(story).Prove(ctx, proofStory(story, *round.Claim))
 	if err != nil {

@@ -44,10 +44,8 @@ func (q *Queue) TakeIn(ctx context.Context, commit gitops.Hash, origin string) e
 	return q.inTurn(ctx, func(sprints.State) error { return q.adopt(ctx, commit, origin) })
 }
 
-// Try finds out whether TakeIn would reject a commit, and moves nothing.
-func (q *Queue) Try(ctx context.Context, commit gitops.Hash) error {
-	q.turn.Lock()
-	defer q.turn.Unlock()
+// try finds out whether TakeIn would reject a commit, and moves nothing.
+func (q *Queue) try(ctx context.Context, commit gitops.Hash) error {
 	merge := sprints.Merge{From: q.Journal.State().Tip, Work: commit}
 	tree, err := q.mergeTrees(ctx, &merge)
 	if err != nil {

@@ -113,14 +113,24 @@ func (b Branch) follow(ctx context.Context, restore bool) error {
 		updates = append([]gitops.RefUpdate{{Ref: journal.SavedRef(b.Journal, "moved-branch", found.Short()), New: found, Force: true}}, updates...)
 	}
 
-	switch path, err := b.Repo.CheckedOutAt(ctx, b.Name); {
-	case err != nil:
+	if err := b.requireNoCheckout(ctx); err != nil {
 		return err
-	case path != "":
-		detail := fmt.Sprintf("%s is checked out in %s, and scrum never moves a branch under a checkout.", b.Name, path)
-		return &sprints.Stop{Cause: sprints.CauseBranchCheckedOut, Detail: detail}
 	}
 	return b.Repo.UpdateRefs(ctx, updates...)
+}
+
+// RequireNoCheckout returns a stop if the sprint branch is checked out, and so could not be moved.
+func (q *Queue) RequireNoCheckout(ctx context.Context) error {
+	return BranchOf(q.Repo, q.Journal.State()).requireNoCheckout(ctx)
+}
+
+func (b Branch) requireNoCheckout(ctx context.Context) error {
+	path, err := b.Repo.CheckedOutAt(ctx, b.Name)
+	if err != nil || path == "" {
+		return err
+	}
+	detail := fmt.Sprintf("%s is checked out in %s, and scrum never moves a branch under a checkout.", b.Name, path)
+	return &sprints.Stop{Cause: sprints.CauseBranchCheckedOut, Detail: detail}
 }
 
 func (b Branch) moved(found gitops.Hash) *sprints.Stop {

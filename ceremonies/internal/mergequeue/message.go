@@ -89,8 +89,9 @@ func (q *Queue) Subject(text string) string {
 // mergeSubject is git's own for a merge of the commit into the sprint branch.
 func (q *Queue) mergeSubject(ctx context.Context, commit gitops.Hash) string {
 	state := q.Journal.State()
-	if base := state.BaseBranch; base != "" {
-		if at, _ := q.Repo.ReadRef(ctx, gitops.BranchRef(base)); at == commit {
+	if base := sprints.FollowedBranch(state); base != "" {
+		checked := slices.ContainsFunc(state.Stories, func(story *sprints.Story) bool { return story.MergesBase == commit })
+		if at, _ := q.Repo.ReadRef(ctx, gitops.BranchRef(base)); at == commit || checked {
 			return fmt.Sprintf("Merge branch '%s' into %s", base, state.Branch)
 		}
 	}

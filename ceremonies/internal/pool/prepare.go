@@ -159,7 +159,7 @@ func (r *Runner) shared(o prepareOptions) gitops.ShareOptions {
 		opts.Branches[o.branches.Trunk] = o.branches.Tip
 	}
 	// A worker's clone need not have the user's branch, and one of that name is somebody else's.
-	if o.branches.BaseBranch != "" && r.Worker != nil {
+	if o.branches.BaseBranch != "" && (r.Worker != nil || o.branches.Pinned) {
 		opts.Branches[o.branches.BaseBranch] = o.branches.Base
 	}
 	return opts

@@ -45,6 +45,8 @@ type Story struct {
 	Files, Declared []string
 	// Named are paths that count as declared if they exist already.
 	Named []string
+	// Since, if set, is the commit whose tests are guarded, in place of Base's. Later ones may change.
+	Since gitops.Hash
 	// Checked is how the checks passed on Commit. The probe goes by their times.
 	Checked pipeline.CheckResults
 }

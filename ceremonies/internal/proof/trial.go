@@ -60,11 +60,14 @@ func (p Prover) newTrial(ctx context.Context, story Story) (*trial, error) {
 	if err := t.markScripts(paths); err != nil {
 		return nil, fmt.Errorf("find the check scripts: %w", err)
 	}
+	if err := t.releaseLaterTests(ctx); err != nil {
+		return nil, fmt.Errorf("find the tests that the sprint added: %w", err)
+	}
 	return t, ctx.Err()
 }
 
-func (t *trial) isTest(name string) bool {
-	return glob.Match(t.Config.Tests, name) || supportName.MatchString(name)
+func (p Prover) isTest(name string) bool {
+	return glob.Match(p.Config.Tests, name) || supportName.MatchString(name)
 }
 
 func (t *trial) newFile(change gitops.Change) file {

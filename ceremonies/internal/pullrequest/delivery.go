@@ -115,7 +115,7 @@ func Rejoin(ctx context.Context, s *session.Sprint, opts sprints.PullOptions) (*
 // noteClosedIssues names the issues that the work so far would close. Its lanes let
 // that pass while there was no pull request, and landed commits are never reworded.
 func noteClosedIssues(ctx context.Context, repo *gitops.Repository, state sprints.State, note progress.Note) error {
-	commits, err := repo.Commits(ctx, gitops.Range{From: state.Base, To: state.Tip})
+	commits, err := repo.Commits(ctx, gitops.Range{From: state.DiffBase(), To: state.Tip})
 	for _, commit := range commits {
 		for _, issue := range github.ClosesIssues(commit.Message) {
 			note.Printf("The message of %s makes GitHub close the issue %s once the pull request is merged.", commit.Hash.Short(), issue)

@@ -96,7 +96,7 @@ func (l *Loop) mergeBase(ctx context.Context, id backlog.StoryID, pr github.Snap
 		return false, err
 	}
 	if id == "" {
-		return true, l.mergeIntoSprint(ctx, base, pr.Base.Name+", which has moved on")
+		return true, l.takeInBase(ctx, pr.Base.Name, base)
 	}
 	if err := l.followBranch(ctx); err != nil {
 		return false, err
@@ -105,18 +105,45 @@ func (l *Loop) mergeBase(ctx context.Context, id backlog.StoryID, pr github.Snap
 	return true, l.startRound(ctx, id, "a conflict with "+base.Short(), sendBack(id, reason, ""))
 }
 
-// tryBase runs the checks on the merge with a base that has moved since CI ran,
-// and brings the base in only if they fail: a push would cost the approvals.
+// takeInBase merges the base of the sprint's pull request, which cannot go on without it.
+func (l *Loop) takeInBase(ctx context.Context, branch string, base gitops.Hash) error {
+	origin := branch + ", which has moved on"
+	if !l.Journal.State().IsSprint() {
+		return l.mergeIntoSprint(ctx, base, origin)
+	}
+	rejection, err := l.takeIn(ctx, base, origin)
+	if rejection == nil {
+		return err
+	}
+	checked := l.Queue.RejectedBase(branch, base, rejection)
+	if checked.Spec == nil {
+		return needsUser("", "%s", checked.Check)
+	}
+	return l.Journal.Record(ctx, checked)
+}
+
+// tryBase checks the merge with a base that has moved since CI ran, and brings
+// the base in only if that is broken: a push would cost the approvals.
 func (l *Loop) tryBase(ctx context.Context, pr github.Snapshot) (acted bool, err error) {
 	base, err := l.movedBase(ctx, pr)
 	if err != nil || base == "" {
 		return false, err
 	}
-	err = l.Queue.Try(ctx, base)
-	if _, rejected := errors.AsType[*mergequeue.Rejection](err); !rejected {
-		return false, err
+	state := l.Journal.State()
+	if last := state.BaseCheck; last.Commit == base && last.Product == state.Product && last.Outcome != sprints.BaseBroken {
+		return false, nil
 	}
-	return l.mergeBase(ctx, "", pr)
+	checked, err := l.Queue.CheckBase(ctx, pr.Base.Name, base)
+	switch {
+	case err != nil:
+		return false, err
+	case checked.Spec != nil:
+		return true, l.startRound(ctx, "", fmt.Sprintf("%s, which has moved on (%s)", pr.Base.Name, base.Short()), checked)
+	case checked.Check.Outcome == sprints.BaseBroken:
+		return false, needsUser("", "%s", checked.Check)
+	default:
+		return false, l.Journal.Record(ctx, checked)
+	}
 }
 
 // movedBase returns the tip of a pull request's base, or "" if the head has it.
@@ -134,12 +161,8 @@ func (l *Loop) movedBase(ctx context.Context, pr github.Snapshot) (gitops.Hash, 
 // mergeIntoSprint merges a commit from outside into the sprint branch, through the queue.
 // What conflicts or turns red goes to the story that owns it, or to a new lane.
 func (l *Loop) mergeIntoSprint(ctx context.Context, commit gitops.Hash, origin string) error {
-	if err := l.startRound(ctx, "", fmt.Sprintf("%s (%s)", origin, commit.Short())); err != nil {
-		return err
-	}
-	err := l.Queue.TakeIn(ctx, commit, origin)
-	rejection, rejected := errors.AsType[*mergequeue.Rejection](err)
-	if !rejected {
+	rejection, err := l.takeIn(ctx, commit, origin)
+	if rejection == nil {
 		return err
 	}
 	work := fmt.Sprintf("The branch has to take in %s, but %s\n\nRun `git merge %s`, make both sides work together, and commit. Keep what each side meant to do.", origin, rejection, commit)
@@ -153,6 +176,18 @@ func (l *Loop) mergeIntoSprint(ctx context.Context, commit gitops.Hash, origin s
 	added := newLane(l.Journal.State(), "Merge "+origin, backlog.Chore, work, commit.Short()+" is merged in, and the changes of both sides work.")
 	added.Design, added.Incoming = &sprints.Design{Report: "There is no design: the story is the merge."}, commit
 	return l.Journal.Record(ctx, added)
+}
+
+// takeIn counts a round, and has the queue merge the commit. It returns the rejection, if that fails.
+func (l *Loop) takeIn(ctx context.Context, commit gitops.Hash, origin string) (*mergequeue.Rejection, error) {
+	if err := l.startRound(ctx, "", fmt.Sprintf("%s (%s)", origin, commit.Short())); err != nil {
+		return nil, err
+	}
+	err := l.Queue.TakeIn(ctx, commit, origin)
+	if rejection, rejected := errors.AsType[*mergequeue.Rejection](err); rejected {
+		return rejection, nil
+	}
+	return nil, err
 }
 
 // mergeIntoStory has a story's implementer merge what someone pushed to its pull request.

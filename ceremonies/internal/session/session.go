@@ -134,6 +134,12 @@ func Open(ctx context.Context, repo *gitops.Repository, id sprints.ID, note prog
 	if err != nil {
 		return nil, err
 	}
+	if state := s.Journal.State(); len(state.Tags) > 0 {
+		if err := repo.ClearLocks(string(gitops.TagRef(sprints.NextTag(state)))); err != nil {
+			s.Close()
+			return nil, err
+		}
+	}
 	return &Sprint{Of: s}, nil
 }
 

@@ -52,6 +52,9 @@ func newAbort(a *app) *cobra.Command {
 
 func printAborted(w io.Writer, state sprints.State) {
 	fmt.Fprintf(w, "%s is aborted, and nothing was deleted. What landed is on %s.\n", state.ID, state.Branch)
+	if tag := state.Tag().Name; tag != "" {
+		fmt.Fprintf(w, "Its tag %s still holds, without what has landed since.\n", tag)
+	}
 	fmt.Fprintf(w, "`scrum salvage %s` puts its other work on branches, and `scrum cleanup` removes its worktrees.\n", state.ID.Short())
 }
 

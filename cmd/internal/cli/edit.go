@@ -75,13 +75,17 @@ func (a *app) editFrom(ctx context.Context, repo *gitops.Repository, id sprints.
 
 // editInEditor keeps the user's file where it is refused, so that no edit is lost.
 func (a *app) editInEditor(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+	state, err := inspect.State(ctx, repo, id)
+	if err == nil && state.Finished() {
+		// The refusal comes before the user has written anything.
+		_, err = state.After(sprints.BacklogEdited{})
+	}
+	if err != nil {
+		return err
+	}
 	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"))
 	if editor == "" {
 		return errors.New("no editor is set: set $EDITOR, or give the backlog with --file")
-	}
-	state, err := inspect.State(ctx, repo, id)
-	if err != nil {
-		return err
 	}
 	file, err := os.CreateTemp("", "scrum-backlog-*.md")
 	if err != nil {

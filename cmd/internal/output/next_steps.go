@@ -7,15 +7,17 @@ import (
 	"github.com/scrum-cli/scrum/internal/shell"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/templates"
 )
 
 // printNextSteps says how to read, check, share and merge a closed sprint.
 func printNextSteps(w io.Writer, state sprints.State) {
 	branch, tag := shell.Quote(state.Branch), state.Tag().Name
-	diff := fmt.Sprintf("git diff %s %s", state.Base.Short(), branch)
+	diff := fmt.Sprintf("git diff %s %s", state.DiffBase().Short(), branch)
 	if state.Config.Record == config.RecordOnBranch {
 		diff += fmt.Sprintf(" -- . ':!%s'", state.ID.Dir())
 	}
+	printUnproved(w, state)
 	fmt.Fprintf(w, "\nTo read it:  %s\n", diff)
 	fmt.Fprintf(w, "The record:  scrum show %s\n", state.ID.Short())
 	fmt.Fprintf(w, "To check it: scrum verify %s\n", tag)
@@ -27,9 +29,32 @@ func printNextSteps(w io.Writer, state sprints.State) {
 	switch pull := state.Pull(""); {
 	case pull.Outcome != "":
 		printPull(w, pull)
+	case state.BaseCheck.Outcome == sprints.BaseMerged, state.BaseCheck.Outcome == sprints.BaseBroken:
 	case state.BaseBranch != "":
 		fmt.Fprintf(w, "To merge it: git merge %s   (on %s)\n", branch, state.BaseBranch)
 	default:
 		fmt.Fprintf(w, "To merge it: git merge %s\n", branch)
+	}
+	if state.Pull("").Outcome != sprints.PullMerged {
+		printFurtherSteps(w, state)
+	}
+}
+
+func printUnproved(w io.Writer, state sprints.State) {
+	for _, story := range state.Stories.Delivered() {
+		if len(story.TestsChangedBy) > 0 {
+			fmt.Fprintf(w, "Note:   %s\n", sprints.DescribeUnproved(story.ID, story.Criteria, story.TestsChangedBy))
+		}
+	}
+}
+
+// printFurtherSteps says what is known about the merge, and how to change the sprint before it.
+func printFurtherSteps(w io.Writer, state sprints.State) {
+	if check := state.BaseCheck; check.Product == state.Product {
+		fmt.Fprintf(w, "             %s\n", templates.Line(check.String()))
+	}
+	fmt.Fprintf(w, "\nTo change it: scrum revise %s \"<change>\"\n", state.ID.Short())
+	if base := sprints.FollowedBranch(state); base != "" {
+		fmt.Fprintf(w, "When %s moves: scrum update %s\n", base, state.ID.Short())
 	}
 }

@@ -103,7 +103,7 @@ func printAtStake(w io.Writer, state sprints.State) {
 	printSections(w, state.ID, summary.Of(state), "  ")
 	switch {
 	case len(state.History) > 0:
-		fmt.Fprintf(w, "\n  The work: git diff %s %s\n", state.Base.Short(), state.Branch)
+		fmt.Fprintf(w, "\n  The work: git diff %s %s\n", state.DiffBase().Short(), state.Branch)
 	case state.Planning.Published:
 		fmt.Fprintf(w, "\n  The designs: scrum show %s designs\n", state.ID.Short())
 	}

@@ -260,6 +260,10 @@ func describeSprint(fact sprints.Fact, state sprints.State) string {
 		return "planned in " + text.Count(len(state.Stories.Waves()), "wave")
 	case sprints.Adopted:
 		return fmt.Sprintf("adopted %s as %s", cmp.Or(f.Origin, f.Work.Short()), f.Commit.Short())
+	case sprints.UpdateAsked:
+		return "the user asked for a check against the base"
+	case sprints.BaseChecked:
+		return describeBaseCheck(f)
 	case sprints.ReviewWritten:
 		gaps := 0
 		for _, story := range state.Stories.Delivered() {
@@ -284,6 +288,18 @@ func describeSprint(fact sprints.Fact, state sprints.State) string {
 	default:
 		return ""
 	}
+}
+
+// describeBaseCheck says nothing of a base that has not moved.
+func describeBaseCheck(f sprints.BaseChecked) string {
+	if f.Check.Outcome == sprints.BaseCurrent && !f.Check.Rewritten {
+		return ""
+	}
+	line := "base: " + templates.Line(f.Check.String())
+	if f.Spec != nil {
+		line += fmt.Sprintf(" %s brings it in.", f.Spec.ID)
+	}
+	return line
 }
 
 // describeControl describes trust, gates and the user's own changes. It skips a move that needed no approval.
@@ -367,6 +383,8 @@ func describeReplan(fact sprints.Fact, state sprints.State) (backlog.StoryID, st
 			return describeChange(state)
 		}
 		return f.Spec.ID, "new lane: " + f.Spec.Title
+	case sprints.Revised:
+		return f.Spec.ID, "the user asked for a revision: " + templates.Line(f.Spec.Title)
 	case sprints.StoryReplanned, sprints.StoryCancelled, sprints.StoryRecalled, sprints.StoryResolved, sprints.StoryTaken, sprints.StoryHandedIn,
 		sprints.Rerouted, sprints.SpecRebound:
 		return describeChange(state)

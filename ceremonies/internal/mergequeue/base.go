@@ -1,0 +1,180 @@
+package mergequeue
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
+	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// maxSquashSearch is how many of the base's new commits are searched for a squash of the sprint.
+const maxSquashSearch = 200
+
+// CheckBase runs the checks on the sprint's merge with a commit of its base branch,
+// and moves nothing. It returns the fact to record, with a story if the merge is broken.
+func (q *Queue) CheckBase(ctx context.Context, branch string, base gitops.Hash) (sprints.BaseChecked, error) {
+	q.turn.Lock()
+	defer q.turn.Unlock()
+	state := q.Journal.State()
+	checked, err := q.locateBase(ctx, state, branch, base)
+	if err != nil || checked.Check.Outcome != "" {
+		return checked, err
+	}
+	if !state.Delivery.On() {
+		// A fleet would publish the user's commits by checking them.
+		if err := q.Runner.Ready(ctx, []gitops.Range{{From: state.Tip, To: base}}); sprints.IsRefusal(err) {
+			return SkippedBase(state, branch, "it has unpushed commits, which the fleet would publish"), nil
+		} else if err != nil {
+			return checked, err
+		}
+	}
+	err = q.try(ctx, base)
+	rejection, rejected := errors.AsType[*Rejection](err)
+	if !rejected {
+		checked.Check.Outcome = sprints.BaseClean
+		return checked, err
+	}
+	return q.blame(ctx, state, checked, rejection)
+}
+
+// SkippedBase returns the fact that says why a sprint was not checked against its base.
+func SkippedBase(state sprints.State, branch, reason string) sprints.BaseChecked {
+	return sprints.BaseChecked{Check: sprints.BaseCheck{Branch: branch, Product: state.Product, Outcome: sprints.BaseSkipped, Reason: reason}}
+}
+
+// RejectedBase is CheckBase's fact for a base that TakeIn has rejected, and that has to come in all the same.
+func (q *Queue) RejectedBase(branch string, base gitops.Hash, rejection *Rejection) sprints.BaseChecked {
+	state := q.Journal.State()
+	return brokenBase(state, sprints.BaseChecked{Check: sprints.BaseCheck{Branch: branch, Commit: base, Product: state.Product}}, rejection)
+}
+
+func brokenBase(state sprints.State, checked sprints.BaseChecked, rejection *Rejection) sprints.BaseChecked {
+	checked.Check.Outcome, checked.Check.Conflicts = sprints.BaseBroken, rejection.Conflicts
+	if rejection.Failure == nil {
+		return checked.WithMergeStory(state, "")
+	}
+	checked.Check.FailedCheck = rejection.Failure.Name
+	return checked.WithMergeStory(state, "On the merged tree "+templates.CheckFailure(*rejection.Failure))
+}
+
+// locateBase finds out what the history alone can tell. The outcome is empty where the checks have to run.
+func (q *Queue) locateBase(ctx context.Context, state sprints.State, branch string, base gitops.Hash) (sprints.BaseChecked, error) {
+	check := sprints.BaseCheck{Branch: branch, Commit: base, Product: state.Product}
+	shared, err := q.Repo.MergeBase(ctx, state.Tip, base)
+	if errors.Is(err, gitops.ErrNotFound) {
+		return SkippedBase(state, branch, "it shares no history with the sprint"), nil
+	} else if err != nil {
+		return sprints.BaseChecked{}, err
+	}
+	onward, err := q.Repo.IsAncestor(ctx, state.DiffBase(), base)
+	switch {
+	case err != nil:
+		return sprints.BaseChecked{}, err
+	case onward, state.Delivery.On():
+		// A pull request may well start from commits that the remote's base never had.
+	case state.ForkOf == "" && state.Project == "":
+		check.Rewritten = true
+	case shared != base:
+		return SkippedBase(state, branch, "the sprint started from another sprint's work, which is not on that branch yet"), nil
+	}
+	checked := sprints.BaseChecked{Check: check}
+	if checked.Shared, err = q.laterDiffBase(ctx, state, shared); err != nil {
+		return checked, err
+	}
+	if shared == base && (base != state.Tip || len(state.History) == 0) {
+		checked.Check.Outcome = sprints.BaseCurrent
+		return checked, nil
+	}
+	merged, err := q.hasProduct(ctx, state, base)
+	if merged {
+		checked.Check.Outcome = sprints.BaseMerged
+	}
+	return checked, err
+}
+
+// laterDiffBase returns a commit that both branches have, if the sprint is better diffed
+// from there. It is not where the commit has work of the sprint, which that would hide.
+func (q *Queue) laterDiffBase(ctx context.Context, state sprints.State, commit gitops.Hash) (gitops.Hash, error) {
+	if len(state.History) == 0 || commit == state.DiffBase() {
+		return "", nil
+	}
+	if older, err := q.Repo.IsAncestor(ctx, commit, state.DiffBase()); err != nil || older {
+		return "", err
+	}
+	if own, err := q.Repo.IsAncestor(ctx, state.History[0].Commit, commit); err != nil || own {
+		return "", err
+	}
+	return commit, nil
+}
+
+// hasProduct reports whether merging the sprint would add nothing to a commit, as after a merge, a squash or a rebase.
+func (q *Queue) hasProduct(ctx context.Context, state sprints.State, commit gitops.Hash) (bool, error) {
+	if len(state.History) == 0 {
+		return false, nil
+	}
+	merged, err := q.Repo.Merge(ctx, state.Tip, commit, state.Rules.Hidden...)
+	if err != nil || len(merged.Conflicts) > 0 {
+		return false, err
+	}
+	together, err := product.Of(ctx, q.Repo, state, merged.Tree)
+	if err != nil {
+		return false, err
+	}
+	alone, err := product.Of(ctx, q.Repo, state, commit)
+	return together == alone, err
+}
+
+// blame finds out whether a rejected merge is the sprint's to fix.
+func (q *Queue) blame(ctx context.Context, state sprints.State, checked sprints.BaseChecked, rejection *Rejection) (sprints.BaseChecked, error) {
+	base := checked.Check.Commit
+	if squashed, err := q.squashedInto(ctx, state, base, rejection.Conflicts); err != nil || squashed {
+		checked.Check.Outcome = sprints.BaseMerged
+		return checked, err
+	}
+	if state.Config.ChecksRemotely() {
+		return brokenBase(state, checked, rejection), nil
+	}
+	tree, err := product.Of(ctx, q.Repo, state, base)
+	if err != nil {
+		return checked, err
+	}
+	results, err := q.Caller.Check(ctx, caller.Subject{Product: tree, Parent: base})
+	if failure, red := results.Failure(); red && sprints.BlamesBase(state, rejection.Conflicts, failure) {
+		checked.Check.Outcome, checked.Check.FailedCheck, checked.Check.Conflicts = sprints.BaseRed, failure.Name, rejection.Conflicts
+		return checked, err
+	}
+	return brokenBase(state, checked, rejection), err
+}
+
+// squashedInto reports whether the base conflicts only because it took a copy of the sprint's work, and changed that since.
+func (q *Queue) squashedInto(ctx context.Context, state sprints.State, base gitops.Hash, conflicts []string) (bool, error) {
+	if len(conflicts) == 0 {
+		return false, nil
+	}
+	commits, err := q.Repo.Commits(ctx, gitops.Range{From: state.Tip, To: base})
+	if err != nil {
+		return false, err
+	}
+	for _, commit := range commits[:min(len(commits), maxSquashSearch)] {
+		if len(commit.Parents) == 0 {
+			continue
+		}
+		// The copy was complete just before some later commit changed a file that now conflicts.
+		changes, err := q.Repo.Changes(ctx, commit.Parents[0], commit.Hash)
+		if err != nil {
+			return false, err
+		}
+		if !slices.ContainsFunc(changes, func(c gitops.Change) bool { return slices.Contains(conflicts, c.Path) }) {
+			continue
+		}
+		if had, err := q.hasProduct(ctx, state, commit.Parents[0]); err != nil || had {
+			return had, err
+		}
+	}
+	return false, nil
+}
