@@ -36,7 +36,7 @@ type Fleet struct {
 // drivers are the commands, besides a bare goal, that may start, collect or clear away a sprint's jobs.
 var drivers = []string{
 	"run", "resume", "abort", "pr", "reconcile-pr", "init", "start", "measure", "iterate", "qa", "fork", "archive", "master-plan",
-	"doctor", "salvage", "cleanup",
+	"revise", "update", "doctor", "salvage", "cleanup",
 }
 
 func drives(cmd *cobra.Command) bool {
