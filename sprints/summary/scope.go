@@ -28,7 +28,7 @@ type Incoming struct {
 }
 
 func scopeOf(s sprints.State) Scope {
-	scope := Scope{Base: s.Base, Record: s.ID.Dir()}
+	scope := Scope{Base: s.DiffBase(), Record: s.ID.Dir()}
 	for _, merge := range s.History {
 		scope.Tip = merge.Commit
 		if story := s.Story(merge.Story); story != nil {
