@@ -18,7 +18,10 @@ func printNextSteps(w io.Writer, state sprints.State) {
 		diff += fmt.Sprintf(" -- . ':!%s'", state.ID.Dir())
 	}
 	printUnproved(w, state)
-	fmt.Fprintf(w, "\nTo read it:  %s\n", diff)
+	fmt.Fprintln(w)
+	if !sprints.Unchanged(state) {
+		fmt.Fprintf(w, "To read it:  %s\n", diff)
+	}
 	fmt.Fprintf(w, "The record:  scrum show %s\n", state.ID.Short())
 	fmt.Fprintf(w, "To check it: scrum verify %s\n", tag)
 	if !state.Delivery.On() {
@@ -29,7 +32,9 @@ func printNextSteps(w io.Writer, state sprints.State) {
 	switch pull := state.Pull(""); {
 	case pull.Outcome != "":
 		printPull(w, pull)
-	case state.BaseCheck.Outcome == sprints.BaseMerged, state.BaseCheck.Outcome == sprints.BaseBroken:
+	case sprints.Unchanged(state):
+		fmt.Fprintln(w, "It changed no file, so there is nothing to merge.")
+	case state.BaseCheck.Outcome == sprints.BaseMerged, state.BaseCheck.Outcome == sprints.BaseBroken, len(state.BaseCheck.Conflicts) > 0:
 	case state.BaseBranch != "":
 		fmt.Fprintf(w, "To merge it: git merge %s   (on %s)\n", branch, state.BaseBranch)
 	default:
