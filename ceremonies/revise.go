@@ -13,6 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/stats"
 )
 
 // ReopenOptions are for a command that may give a closed sprint more work.
@@ -63,13 +64,15 @@ func recordRevision(ctx context.Context, s *session.Sprint, hub *pullrequest.Hub
 	if err != nil {
 		return err
 	}
+	// The text becomes a title, and is cut and escaped where a path could no longer be recognized.
+	change = s.Journal.Paths().Shorten(change)
 	_, err = user.Record(ctx, s.Repo, s.Journal.ID(), user.Action{
 		Texts: []*string{&change},
 		Decide: func(state sprints.State) ([]sprints.Fact, error) {
 			if sprints.RevisionUnderWay(state, change) {
 				return reconfigured, nil
 			}
-			return append([]sprints.Fact{sprints.NewRevision(state, change)}, reconfigured...), nil
+			return append([]sprints.Fact{sprints.NewRevision(state, change, stats.Named(state, change)...)}, reconfigured...), nil
 		},
 	})
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/shell"
 )
 
 // MaxMessage is the size, in bytes, of the longest commit message that a hook is shown.
@@ -13,9 +15,12 @@ const MaxMessage = 64 << 10
 
 const messageFile = "COMMIT_EDITMSG"
 
-// MessageHookCommand is a shell command that runs the commit-msg hook, if there
-// is one, on the message that [Worktree.WriteMessage] has written.
-const MessageHookCommand = `git hook run --ignore-missing commit-msg -- "$(git rev-parse --git-path ` + messageFile + `)"`
+// MessageHookCommand returns a shell command that runs the commit-msg hook, if there is one, on
+// the message that [Worktree.WriteMessage] has written. It puts HEAD on a branch, whose name hooks read.
+func MessageHookCommand(branch string) string {
+	return fmt.Sprintf(`git update-ref %s HEAD && git symbolic-ref HEAD %[1]s && git hook run --ignore-missing commit-msg -- "$(git rev-parse --git-path %s)"`,
+		shell.Quote(string(BranchRef(branch))), messageFile)
+}
 
 // WriteMessage puts a commit message where `git commit` would, for a hook to read.
 func (w *Worktree) WriteMessage(message string) error {

@@ -89,6 +89,9 @@ func Addressee(s State) (backlog.StoryID, error) {
 // AnswerFacts returns the facts that an answer comes to: itself, and for a failed
 // gate the work that is to fix it.
 func AnswerFacts(s State, answer Answered) ([]Fact, error) {
+	if story := s.Story(answer.Story); story != nil && answer.Choice == Drop && !story.Dropped {
+		return []Fact{answer}, requireRevertible(story)
+	}
 	if stop := s.Stops.Of(""); answer.Story != "" || answer.Choice != Retry || stop == nil || stop.Cause != CauseGate {
 		return []Fact{answer}, nil
 	}
@@ -104,6 +107,14 @@ func AnswerFacts(s State, answer Answered) ([]Fact, error) {
 	default:
 		return []Fact{answer, PlanReturned{Findings: describeReadings(failed)}}, nil
 	}
+}
+
+// requireRevertible refuses to drop a story whose only work on the branch is a merge.
+func requireRevertible(story *Story) error {
+	if len(story.Landings()) > 0 && len(story.Revertible()) == 0 {
+		return Refuse("%s has merged others' commits, and reverting that would delete their work: `scrum lane resolve %[1]s --to completed` keeps the merge as it is", story.ID)
+	}
+	return nil
 }
 
 func (f Answered) validate(s *State) error {

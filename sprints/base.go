@@ -80,7 +80,7 @@ func (c BaseCheck) describe() string {
 	case c.Outcome == BaseRed && conflicts != "":
 		return fmt.Sprintf("%s is red by itself: the check %q fails. The merge with it also conflicts in %s.", base, c.FailedCheck, conflicts)
 	case c.Outcome == BaseRed:
-		return fmt.Sprintf("%s is red by itself: the check %q fails. The merge with it has no conflict.", base, c.FailedCheck)
+		return fmt.Sprintf("%s is red by itself: the check %q fails. The merge with it has no conflict, and that failure may hide others.", base, c.FailedCheck)
 	case c.Outcome == BaseBroken && conflicts != "":
 		return fmt.Sprintf("The merge with %s conflicts in %s.", base, conflicts)
 	case c.Outcome == BaseBroken:
@@ -109,8 +109,9 @@ func FollowedBranch(s State) string {
 func (s State) DiffBase() Hash { return cmp.Or(s.mergedBase, s.Base) }
 
 // needsBaseCheck does not outlast the review, so journals that have no check stay valid.
+// Once the sprint has a pull request, that tells when its base is in the way.
 func needsBaseCheck(s *State) bool {
-	return !s.Reviewed && s.baseSettled != s.Product && FollowedBranch(*s) != "" && len(s.Stories.Delivered()) > 0
+	return !s.Reviewed && s.baseSettled != s.Product && FollowedBranch(*s) != "" && len(s.Stories.Delivered()) > 0 && s.Pull("").Number == 0
 }
 
 // UpdateAsked has a running sprint check its base as soon as no story has work.

@@ -190,6 +190,9 @@ func (f StoryResolved) validate(s *State) error {
 	case f.To != LaneCompleted && f.To != LaneCancelled:
 		return Refuse("a lane is resolved to completed or to cancelled, not to %.40q", f.To)
 	}
+	if err := requireRevertible(story); err != nil && f.To == LaneCancelled && story.MergesBase != "" {
+		return err
+	}
 	if built := completedDependent(s, story.ID); built != "" && f.To == LaneCancelled {
 		return Refuse("%s is completed and depends on %s, and what is finished is never rewritten: `scrum answer --story %[2]s --drop` takes both out", built, story.ID)
 	}

@@ -43,15 +43,18 @@ func reread(t *testing.T, event sprints.Event) (read sprints.Event) {
 	return read
 }
 
-// asLoaded marks an invented number of mutants as the user's, as loading a configuration does.
+// asLoaded marks an invented number of mutants as the user's, and gives it a layout, as loading a configuration does.
 func asLoaded(fact sprints.Fact) sprints.Fact {
-	mark := func(p *config.ProofConfig) { p.MutantsSet = p.MutantsSet || p.Mutants > 0 }
+	mark := func(c *config.Config) {
+		c.Proof.MutantsSet = c.Proof.MutantsSet || c.Proof.Mutants > 0
+		c.Layout = config.DefaultLayout()
+	}
 	switch f := fact.(type) {
 	case sprints.Opened:
-		mark(&f.Config.Proof)
+		mark(&f.Config)
 		return f
 	case sprints.Reconfigured:
-		mark(&f.Config.Proof)
+		mark(&f.Config)
 		return f
 	default:
 		return fact

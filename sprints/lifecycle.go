@@ -129,7 +129,8 @@ func (Prepared) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// Aborted ends a sprint for good, without a tag.
+// Aborted ends a sprint for good, without a tag. Of a revision or an update that
+// has landed nothing, it ends only that.
 type Aborted struct {
 	Reason string `json:"reason"`
 }
@@ -142,6 +143,9 @@ func (Aborted) validate(s *State) error {
 }
 
 func (f Aborted) apply(s *State, _ time.Time) error {
+	if closeAgain(s) {
+		return nil
+	}
 	s.aborted = true
 	s.Stops.liftHalt()
 	s.Stops.halt(Stop{Cause: CauseAborted, Detail: f.Reason})

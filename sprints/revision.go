@@ -22,13 +22,15 @@ type Revised struct {
 	Spec backlog.Spec `json:"story_spec"`
 }
 
-// NewRevision returns the fact that asks for a change, whose text becomes the story's one criterion.
-func NewRevision(s State, change string) Revised {
+// NewRevision returns the fact that asks for a change, whose text becomes the story's one
+// criterion. Cited are the items of carried work that it names.
+func NewRevision(s State, change string, cited ...string) Revised {
 	draft := backlog.Draft{ID: s.FreeID("REV"), Title: text.Clip(change, maxDerivedTitle), Kind: backlog.Chore, Criteria: []string{change}}
 	if strings.Contains(change, "\n") {
 		// A criterion is one line, which would spoil a list or a piece of code.
 		draft.Notes = change
 	}
+	draft.Notes = strings.Join(append([]string{draft.Notes}, cited...), "\n\n")
 	return Revised{Spec: draft.Over(backlog.Spec{})}
 }
 
@@ -36,6 +38,8 @@ func (f Revised) validate(s *State) error {
 	switch {
 	case !s.IsSprint():
 		return requireSprint(s, "branch of its own to revise")
+	case !s.closed && len(s.Tags) > 0:
+		return Refuse("%s is still working on an earlier change: `scrum resume %s` finishes that, and `scrum abort %[2]s` gives it up", s.ID, s.ID.Short())
 	case !s.closed:
 		return Refuse("%s has not closed, so there is nothing to revise yet: `scrum resume %s` carries it on, and `scrum lane add` gives it more work", s.ID, s.ID.Short())
 	case s.Pull("").Outcome == PullMerged:
@@ -72,11 +76,36 @@ func (f Revised) apply(s *State, at time.Time) error {
 
 // reopenWith adds a story to a sprint that may have closed, and returns it for editing.
 func reopenWith(s *State, added StoryAdded, at time.Time) (*Story, error) {
+	if s.closed {
+		s.lastClose = new(*s)
+	}
 	if err := added.apply(s, at); err != nil {
 		return nil, err
 	}
 	s.closed = false
 	return s.edit(added.Spec.ID)
+}
+
+// closeAgain puts a reopened sprint back as it was closed, if nothing has landed
+// since, and reports whether it did. The stories that reopened it are cancelled.
+func closeAgain(s *State) bool {
+	last := s.lastClose
+	if last == nil || last.Tip != s.Tip || len(last.Tags) != len(s.Tags) {
+		return false
+	}
+	for _, story := range s.Stories {
+		if last.Story(story.ID) == nil {
+			added, _ := s.edit(story.ID)
+			cancel(s, added)
+		} else {
+			s.Stories = slices.Clone(s.Stories)
+			s.Stories[s.position[story.ID]] = last.Story(story.ID)
+		}
+	}
+	s.Closing, s.Phase, s.Planning = last.Closing, last.Phase, last.Planning
+	s.Stops, s.closed = nil, true
+	s.Version++
+	return true
 }
 
 // refuseClosed says how a closed journal can still be changed.

@@ -57,6 +57,9 @@ type State struct {
 
 	prepared, closed, aborted bool
 
+	// lastClose is the sprint as it was before a revision or an update reopened it.
+	lastClose *State
+
 	position map[backlog.StoryID]int
 	past     *eventNode
 }

@@ -103,6 +103,12 @@ func (s *Story) Landings() []Round {
 	return landed
 }
 
+// Revertible lists the landings that dropping the story takes off the branch. One that
+// merged others' commits stays: git would hold those for merged, and drop them from the base.
+func (s *Story) Revertible() []Round {
+	return slices.DeleteFunc(s.Landings(), func(round Round) bool { return round.Incoming != "" })
+}
+
 // Reopening returns why the story went back after it was last completed, or nil.
 func (s *Story) Reopening() *pipeline.Rejection {
 	for _, round := range slices.Backward(s.Rounds) {

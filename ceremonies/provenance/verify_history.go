@@ -175,9 +175,9 @@ func (v *verifier) changedOutside(ctx context.Context, from, to gitops.Hash) ([]
 }
 
 // sprintWrites reports whether a sprint changes the file by itself. Outside
-// its directory, only the first release did: to add lessons.
+// its directory, only the first release did: to add lessons, whose digest the manifest states.
 func (v *verifier) sprintWrites(name string) bool {
-	return strings.HasPrefix(name, v.id.Dir()+"/") || slices.Contains(v.manifest.Rules.Hidden, name)
+	return strings.HasPrefix(name, v.id.Dir()+"/") || slices.Contains(v.manifest.Rules.Hidden, name) && v.manifest.Shared[name] != ""
 }
 
 func listPaths(paths []string) string {

@@ -66,6 +66,9 @@ var (
 func (v *validator) layout(l Layout) {
 	oneOf(v, "record", l.Record, recordPlaces)
 	oneOf(v, "land", l.Land, landMethods)
+	if l.Record == RecordOnBranch && l.Land != LandMerge {
+		v.fail("land", "is %s, and record: branch puts the reviewed commits on the branch: use merge, or leave land out", l.Land)
+	}
 	if !tagPattern.MatchString(string(l.Tag)) || strings.Contains(string(l.Tag)+"/", ".lock/") {
 		v.fail("tag", `is %.60q: give {sprint} and words, joined by one of - _ . or /, as in "v-{sprint}-close"`, l.Tag)
 	}

@@ -46,6 +46,9 @@ func Load(files ...File) (Config, Origins, error) {
 	if _, set := origins["max_jobs"]; !set {
 		c.MaxJobs = max(2*c.Parallel, minDefaultJobs)
 	}
+	if _, set := origins["land"]; !set && c.Record == RecordOnBranch {
+		c.Land = LandMerge
+	}
 	_, c.Proof.MutantsSet = origins["proof.mutants"]
 	if f := firstFault(c, origins); f != nil {
 		origin := origins.of(f.key)

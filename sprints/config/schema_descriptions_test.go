@@ -46,7 +46,7 @@ var descriptions = map[string]string{
 	"secrets.allow": "What a story may commit all the same: globs of files, and literal values.",
 	"review":        "full has five reviewers vote apart. lean has one call give all five votes, which is cheaper and not independent.",
 
-	"record": "tag keeps a sprint's documents in its close tag alone. branch also ends the sprint branch on them.",
+	"record": "tag keeps a sprint's documents in its close tag alone. branch also ends the sprint branch on them, and implies land: merge.",
 	"land":   "squash makes one commit of each story. merge keeps the implementer's own commits.",
 	"tag":    "The name of the close tag, with {sprint} for a name such as sprint-3.",
 

@@ -38,7 +38,11 @@ func canonicalID(typed string) string {
 }
 
 func idsAfter(label *regexp.Regexp, backlog string) []string {
-	return immutable.Map(anyID.FindAllString(strings.Join(label.FindAllString(backlog, -1), " "), -1), canonicalID)
+	return idsIn(strings.Join(label.FindAllString(backlog, -1), " "))
+}
+
+func idsIn(text string) []string {
+	return immutable.Map(anyID.FindAllString(text, -1), canonicalID)
 }
 
 // itemID depends on the item alone, so it is the same in every clone and at every close of the sprint.
@@ -65,7 +69,7 @@ func (r Report) OwnItems() []sprints.OpenItem {
 // inheritedWork splits the work that a sprint was handed into what stays open, and the
 // ids of what is dealt with. A story deals with an item only once its sprint has closed.
 func inheritedWork(s sprints.State) (open []sprints.OpenItem, settled []string) {
-	named := idsAfter(dismisses, s.Backlog.Text)
+	named := append(idsAfter(dismisses, s.Backlog.Text), FixedByRevision(s)...)
 	settled = slices.Clone(s.Handover.Settled)
 	for _, story := range deliveredAtClose(s) {
 		named = append(named, idsAfter(resolves, story.Text)...)

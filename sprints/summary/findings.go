@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
@@ -18,17 +19,20 @@ type finding struct {
 	// severity is empty for a vote against the story.
 	severity verdicts.Severity
 	line     string
+	// id is that of the carried work, if the finding is any.
+	id string
 }
 
 // worstFirst puts a vote against a story before the findings that block nothing.
 var worstFirst = []verdicts.Severity{verdicts.Critical, verdicts.High, "", verdicts.Medium, verdicts.Low}
 
-func findings(stories []*sprints.Story) []string {
+func findings(s sprints.State) []string {
 	var open []finding
-	for _, story := range stories {
+	fixed := stats.FixedByRevision(s)
+	for _, story := range s.Stories.Delivered() {
 		for _, round := range story.Landings() {
-			for _, found := range append(criticisms(story.ID, round.Reviews), dissents(story.ID, round.Votes())...) {
-				if !slices.Contains(open, found) {
+			for _, found := range append(criticisms(s.ID, story.ID, round.Reviews), dissents(story.ID, round.Votes())...) {
+				if !slices.Contains(open, found) && !slices.Contains(fixed, found.id) {
 					open = append(open, found)
 				}
 			}
@@ -40,7 +44,7 @@ func findings(stories []*sprints.Story) []string {
 	return immutable.Map(open, func(f finding) string { return f.line })
 }
 
-func criticisms(story backlog.StoryID, reviews []pipeline.Review) []finding {
+func criticisms(sprint sprints.ID, story backlog.StoryID, reviews []pipeline.Review) []finding {
 	var found []finding
 	for _, review := range reviews {
 		listed := review.Findings
@@ -49,7 +53,7 @@ func criticisms(story backlog.StoryID, reviews []pipeline.Review) []finding {
 			listed = []verdicts.Finding{{Severity: review.Worst, Text: reason(review)}}
 		}
 		for _, f := range listed {
-			found = append(found, finding{f.Severity, fmt.Sprintf("%s, %s: %s", story, f.Severity, text.ClipWords(f.Text, maxItem))})
+			found = append(found, finding{f.Severity, fmt.Sprintf("%s, %s: %s", story, f.Severity, text.ClipWords(f.Text, maxItem)), stats.FindingID(sprint, story, f)})
 		}
 	}
 	return found

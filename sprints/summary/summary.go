@@ -31,7 +31,7 @@ type Summary struct {
 // Of summarizes a sprint, and leaves the Diff empty.
 func Of(s sprints.State) Summary {
 	summary := Summary{
-		Assumptions: assumptions(s), Names: names(s), Findings: findings(s.Stories.Delivered()), Scope: scopeOf(s),
+		Assumptions: assumptions(s), Names: names(s), Findings: findings(s), Scope: scopeOf(s),
 	}
 	if audit := s.Audit(); audit.Product == s.Product {
 		summary.Notes, summary.FollowUps = audit.Notes(), audit.FollowUps

@@ -138,7 +138,7 @@ type Round struct {
 	// Artifacts are the files that its agents left as evidence.
 	Artifacts Artifacts
 
-	// Landing is the merge that put the work on the sprint branch.
+	// Landing is the commit that put the work on the sprint branch.
 	Landing Hash
 	// Filed means that its report has landed, and Resolution is why the user marked it completed.
 	Filed      bool

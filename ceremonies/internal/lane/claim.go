@@ -85,6 +85,9 @@ func (l *Lane) refusal(ctx context.Context, story *sprints.Story, answer caller.
 	if r.Reason, err = l.commitMessages(ctx, state, *claim); err != nil || r.Reason != "" {
 		return r, err
 	}
+	if r.Reason, err = l.foreignCommits(ctx, state, *claim); err != nil || r.Reason != "" {
+		return r, err
+	}
 	if r.Reason, err = l.prover(story).CheckProtected(ctx, proofStory(story, *claim)); err != nil || r.Reason != "" {
 		return r, err
 	}
@@ -157,7 +160,7 @@ func (l *Lane) leaks(ctx context.Context, claim pipeline.Claim, config config.Se
 	}
 	fmt.Fprintf(&text, "\nEvery commit is kept, so a later one that deletes the secret is not enough. Run `git reset --soft %s`, take it out, "+
 		"and commit again. Read real values from the environment, and use plainly fake ones in tests. "+
-		"If it is no secret, report BLOCKED and say so: the user can list it under secrets.allow.", claim.Base.Short())
+		"If it is no secret, the user has to list it under secrets.allow, and an implementer reports BLOCKED to say so.", claim.Base.Short())
 	return text.String(), nil
 }
 
@@ -191,6 +194,10 @@ func (l *Lane) undoneWork(ctx context.Context, story *sprints.Story, claim pipel
 	}
 	state := l.Journal.State()
 	if story.MergesBase != "" && story.Incoming == story.MergesBase {
+		if story.Round().ByUser {
+			// How a conflict with the base is settled is the user's to say.
+			return "", nil
+		}
 		if reason, err := l.undoneSince(ctx, sprints.FollowedBranch(state), story.MergesBase, claim, nil); err != nil || reason != "" {
 			return reason, err
 		}

@@ -39,6 +39,33 @@ func (l *Lane) passMessages(ctx context.Context, story *sprints.Story, claim *pi
 	return pipeline.Rejection{}, nil
 }
 
+// foreignCommits refuses a claim that has taken in the base branch unasked. Squashed,
+// the commits of others would land as the story's, and the story under their message.
+func (l *Lane) foreignCommits(ctx context.Context, state sprints.State, claim pipeline.Claim) (string, error) {
+	branch := sprints.FollowedBranch(state)
+	if branch == "" || !state.Squashes() {
+		return "", nil
+	}
+	for _, ref := range []gitops.Ref{gitops.BranchRef(branch), gitops.Ref("refs/remotes/" + state.Config.PR.Remote + "/" + branch)} {
+		base, _ := l.Repo.ReadRef(ctx, ref)
+		if base == "" || base == state.DiffBase() {
+			continue
+		}
+		shared, err := l.Repo.MergeBase(ctx, base, claim.Commit)
+		if errors.Is(err, gitops.ErrNotFound) {
+			continue
+		} else if err != nil {
+			return "", err
+		}
+		if known, err := l.Repo.IsAncestor(ctx, shared, claim.Base); err != nil || !known {
+			return fmt.Sprintf("DONE was refused: the story's branch has commits of %s that the sprint lacks, up to %s.\n\n"+
+				"Take them out, as with `git rebase --onto %s %[2]s`. The sprint checks its own merge with %[1]s before the audit.",
+				branch, shared.Short(), claim.Base.Short()), err
+		}
+	}
+	return "", nil
+}
+
 // landingCommits returns the claim's commits whose messages come onto the branch, oldest first.
 func (l *Lane) landingCommits(ctx context.Context, story *sprints.Story, claim pipeline.Claim) ([]gitops.Commit, error) {
 	if story.Round().Incoming != "" && l.Journal.State().Squashes() {
@@ -49,16 +76,16 @@ func (l *Lane) landingCommits(ctx context.Context, story *sprints.Story, claim p
 	if err != nil || len(all) == 0 {
 		return nil, err
 	}
-	// A commit of the program's own holds what was left uncommitted, and describes nothing.
-	written := slices.DeleteFunc(slices.Clone(all), func(c gitops.Commit) bool { return len(c.Parents) > 1 || c.IsScratch() })
-	switch {
-	case len(written) == 0:
+	plain := slices.DeleteFunc(slices.Clone(all), func(c gitops.Commit) bool { return len(c.Parents) > 1 })
+	if len(plain) == 0 {
 		return all[len(all)-1:], nil
-	case l.Journal.State().Squashes():
-		return written[:1], nil
-	default:
-		return written, nil
 	}
+	if !l.Journal.State().Squashes() {
+		return plain, nil
+	}
+	// A commit of the program's own holds what was left uncommitted, and describes the story least well.
+	first := max(slices.IndexFunc(plain, func(c gitops.Commit) bool { return !c.IsScratch() }), 0)
+	return plain[first : first+1], nil
 }
 
 // passMessage returns a commit's message as the hook leaves it, or else the reason to send the story back.

@@ -21,6 +21,10 @@ import (
 // something, the next round is an implementer's.
 func (l *Lane) revert(ctx context.Context, story *sprints.Story) error {
 	opened := sprints.RoundOpened{Story: story.ID}
+	if len(story.Revertible()) == 0 {
+		reason := "The story only merged others' commits, and a revert would delete their work. Keep all of theirs."
+		return l.Journal.Record(ctx, opened, sprints.SendBack(story, pipeline.StepRevert, reason))
+	}
 	claim, err := l.undo(ctx, story)
 	if rejection, ok := errors.AsType[*mergequeue.Rejection](err); ok {
 		return l.Journal.Record(ctx, opened, sprints.SendBack(story, pipeline.StepRevert, revertFailure(rejection)))
@@ -42,7 +46,7 @@ func (l *Lane) undo(ctx context.Context, story *sprints.Story) (claim pipeline.C
 	state := l.Journal.State()
 	commit := gitops.CommitOptions{Tree: state.Tip, Parents: []gitops.Hash{state.Tip}}
 	var subject, body string
-	for _, round := range slices.Backward(story.Landings()) {
+	for _, round := range slices.Backward(story.Revertible()) {
 		reverted, err := l.Repo.Revert(ctx, commit.Tree, round.Landing)
 		if err != nil {
 			return claim, err

@@ -3,17 +3,15 @@ package mergequeue
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/manifest"
 	"github.com/scrum-cli/scrum/templates"
 )
-
-// maxSquashSearch is how many of the base's new commits are searched for a squash of the sprint.
-const maxSquashSearch = 200
 
 // CheckBase runs the checks on the sprint's merge with a commit of its base branch,
 // and moves nothing. It returns the fact to record, with a story if the merge is broken.
@@ -132,9 +130,13 @@ func (q *Queue) hasProduct(ctx context.Context, state sprints.State, commit gito
 // blame finds out whether a rejected merge is the sprint's to fix.
 func (q *Queue) blame(ctx context.Context, state sprints.State, checked sprints.BaseChecked, rejection *Rejection) (sprints.BaseChecked, error) {
 	base := checked.Check.Commit
-	if squashed, err := q.squashedInto(ctx, state, base, rejection.Conflicts); err != nil || squashed {
-		checked.Check.Outcome = sprints.BaseMerged
-		return checked, err
+	// A base conflicts too if it took a copy of the sprint's work, and has changed that since.
+	if len(rejection.Conflicts) > 0 {
+		sprint := tags.Closed{Manifest: manifest.Of(state, nil)}
+		if presence, err := sprint.PresenceIn(ctx, q.Repo, base); err != nil || presence != tags.Absent {
+			checked.Check.Outcome = sprints.BaseMerged
+			return checked, err
+		}
 	}
 	if state.Config.ChecksRemotely() {
 		return brokenBase(state, checked, rejection), nil
@@ -149,32 +151,4 @@ func (q *Queue) blame(ctx context.Context, state sprints.State, checked sprints.
 		return checked, err
 	}
 	return brokenBase(state, checked, rejection), err
-}
-
-// squashedInto reports whether the base conflicts only because it took a copy of the sprint's work, and changed that since.
-func (q *Queue) squashedInto(ctx context.Context, state sprints.State, base gitops.Hash, conflicts []string) (bool, error) {
-	if len(conflicts) == 0 {
-		return false, nil
-	}
-	commits, err := q.Repo.Commits(ctx, gitops.Range{From: state.Tip, To: base})
-	if err != nil {
-		return false, err
-	}
-	for _, commit := range commits[:min(len(commits), maxSquashSearch)] {
-		if len(commit.Parents) == 0 {
-			continue
-		}
-		// The copy was complete just before some later commit changed a file that now conflicts.
-		changes, err := q.Repo.Changes(ctx, commit.Parents[0], commit.Hash)
-		if err != nil {
-			return false, err
-		}
-		if !slices.ContainsFunc(changes, func(c gitops.Change) bool { return slices.Contains(conflicts, c.Path) }) {
-			continue
-		}
-		if had, err := q.hasProduct(ctx, state, commit.Parents[0]); err != nil || had {
-			return had, err
-		}
-	}
-	return false, nil
 }

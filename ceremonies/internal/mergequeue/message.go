@@ -1,10 +1,12 @@
 package mergequeue
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -37,10 +39,14 @@ func (q *Queue) PassMessage(ctx context.Context, subject caller.Subject, message
 	if err != nil {
 		return "", err
 	}
-	if hooked, err := q.mayHaveHook(ctx); err != nil || !hooked {
+	if hooked, err := q.mayHaveHook(ctx, subject.Parent); err != nil || !hooked {
 		return message, err
 	}
-	hook := job.Check{Label: messageHook, Checks: config.Checks{{Name: messageHook, Command: gitops.MessageHookCommand}}, Message: message}
+	branch := q.Journal.State().Branch
+	if subject.Story != "" {
+		branch = caller.StoryBranch(q.Journal.State(), subject.Story)
+	}
+	hook := job.Check{Label: messageHook, Checks: config.Checks{{Name: messageHook, Command: gitops.MessageHookCommand(branch)}}, Message: message}
 	result, err := q.Caller.Try(ctx, subject, hook)
 	switch failure, failed := result.Checks.Failure(); {
 	case err != nil:
@@ -51,18 +57,53 @@ func (q *Queue) PassMessage(ctx context.Context, subject caller.Subject, message
 		return "", &HookRefusal{Subject: firstLine(message), Output: strings.TrimSpace(failure.Output)}
 	case strings.TrimSpace(result.Message) == "":
 		return "", &HookRefusal{Subject: firstLine(message), Output: "It left the message empty."}
+	case repeats(message, result.Message):
+		return message, nil
 	default:
-		return strings.TrimSpace(result.Message) + "\n", nil
+		return q.Journal.Paths().Shorten(strings.TrimSpace(result.Message)) + "\n", nil
 	}
 }
 
-// mayHaveHook counts on any setup to install one, as husky's does, since the user may never have run it.
-func (q *Queue) mayHaveHook(ctx context.Context) (bool, error) {
-	if c := q.Journal.State().Config; c.Workspace.Setup != "" && !c.ChecksRemotely() {
-		return true, nil
+// repeats reports whether a hook only inserted what the message has already. One
+// that adds a ticket's number has then run twice: first at the implementer's commit.
+func repeats(message, edited string) bool {
+	extra := len(edited) - len(message)
+	if extra < 0 {
+		return false
 	}
-	hooks, err := q.Repo.CommitHooks(ctx)
-	return slices.Contains(hooks, messageHook), err
+	at := 0
+	for at < len(message) && message[at] == edited[at] {
+		at++
+	}
+	return edited[at+extra:] == message[at:] && strings.Contains(message, strings.TrimSpace(edited[at:at+extra]))
+}
+
+// mayHaveHook also counts a hook that the setup would install, as husky's does,
+// since the user may never have run it. To find out costs a job, and its setup.
+func (q *Queue) mayHaveHook(ctx context.Context, commit gitops.Hash) (bool, error) {
+	if hooks, err := q.Repo.CommitHooks(ctx); err != nil || slices.Contains(hooks, messageHook) {
+		return true, err
+	}
+	c := q.Journal.State().Config
+	return c.Workspace.Setup != "" && !c.ChecksRemotely() && namesHook(q.Repo.Files(ctx, commit)), nil
+}
+
+// namesHook reports whether a project tracks the hook, or names it in a hook manager's settings.
+func namesHook(files fs.FS) bool {
+	for _, pattern := range []string{"*/" + messageHook + "*", "*/*hooks/" + messageHook + "*"} {
+		if tracked, _ := fs.Glob(files, pattern); len(tracked) > 0 {
+			return true
+		}
+	}
+	for _, pattern := range []string{"package.json", "composer.json", "*hook*", "*husky*", ".pre-commit-config.yaml"} {
+		names, _ := fs.Glob(files, pattern)
+		for _, name := range names {
+			if settings, _ := fs.ReadFile(files, name); bytes.Contains(settings, []byte(messageHook)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // OwnMessage is PassMessage for a commit of the program's own. Where the hook

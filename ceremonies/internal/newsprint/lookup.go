@@ -33,8 +33,8 @@ type lookup struct {
 func startLookup(ctx context.Context, repo *gitops.Repository, in Input) *lookup {
 	ctx, cancel := context.WithTimeout(ctx, maxLookup)
 	l := &lookup{started: time.Now(), cancel: cancel, done: make(chan struct{})}
-	delivery, _ := in.Pull.Over(sprints.Delivery{})
-	if in.ID != "" || delivery.On() || in.Issue != "" {
+	delivery, invalid := in.Pull.Over(sprints.Delivery{})
+	if invalid != nil || in.ID != "" || delivery.On() || in.Issue != "" {
 		close(l.done)
 		return l
 	}

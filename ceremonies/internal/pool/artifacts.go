@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
-	"unicode/utf8"
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
@@ -130,10 +129,12 @@ func (a *artifactReader) keep(file, name string, entry fs.DirEntry) (reason stri
 	if len(content) > artifacts.MaxFileSize {
 		return "over the limit of " + artifacts.FormatSize(artifacts.MaxFileSize) + " for a file"
 	}
-	if utf8.Valid(content) && bytes.IndexByte(content, 0) < 0 {
+	if bytes.IndexByte(content, 0) < 0 && !bytes.HasPrefix(content, []byte("%PDF")) {
 		content = []byte(a.paths.Shorten(a.secrets.Redact(string(content))))
 	} else if len(a.secrets.Spans(string(content))) > 0 {
 		return "holds a secret, and is not text that can be redacted"
+	} else if a.paths.Shorten(string(content)) != string(content) {
+		return "names a directory of this machine, and is not text that can be edited"
 	}
 	size := int64(len(content))
 	if a.total+size > artifacts.MaxTotalSize {

@@ -20,6 +20,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/lessons"
 	"github.com/scrum-cli/scrum/sprints/manifest"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
@@ -177,7 +178,9 @@ func (r *Renderer) Close(ctx context.Context, state sprints.State) ([]gitops.Edi
 	b := r.newBatch(state)
 	b.all()
 	b.disableFilters(ctx)
-	encoded, err := manifest.Of(state, b.digests).Encode()
+	record := manifest.Of(state, b.digests)
+	record.Shared = b.sharedDigests(ctx)
+	encoded, err := record.Encode()
 	if err != nil {
 		return nil, err
 	}
@@ -215,6 +218,21 @@ func (b *batch) disableFilters(ctx context.Context) {
 	if strings.Contains(b.read(ctx, b.state.Tip, attributesFile), "filter=") {
 		b.add("* !filter !diff !merge\n", attributesFile)
 	}
+}
+
+// sharedDigests returns the digest of the lessons, where the first release added to them on the sprint's branch.
+func (b *batch) sharedDigests(ctx context.Context) map[string]manifest.Digest {
+	if !slices.Contains(b.state.Rules.Hidden, lessons.Path) {
+		return nil
+	}
+	if entry, _ := b.Repo.Entry(ctx, b.state.Tip, lessons.Path); entry.Mode != gitops.File {
+		return nil
+	}
+	text := b.read(ctx, b.state.Tip, lessons.Path)
+	if text == b.read(ctx, b.state.Base, lessons.Path) {
+		return nil
+	}
+	return map[string]manifest.Digest{lessons.Path: manifest.DigestOf([]byte(text))}
 }
 
 // read treats a missing file as empty.

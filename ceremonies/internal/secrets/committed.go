@@ -37,7 +37,7 @@ func (l Leak) String() string {
 
 // Committed returns the secrets that the commits in base..commit add to files
 // and their names, or hold in their messages, authors or committers. One that a
-// later commit removes still counts, since the history lands too. One that base's
+// later commit removes still counts, since the close tag holds the history. One that base's
 // tree already holds does not, nor one whose file, value or name is in allow.
 func (s *Set) Committed(ctx context.Context, repo *gitops.Repository, base, commit gitops.Hash, allow []string) ([]Leak, error) {
 	search := leakSearch{set: s, allow: allow}

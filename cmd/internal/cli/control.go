@@ -51,6 +51,10 @@ func newAbort(a *app) *cobra.Command {
 }
 
 func printAborted(w io.Writer, state sprints.State) {
+	if state.Closed() {
+		fmt.Fprintf(w, "The change was given up, and %s is closed again, as its tag %s has it.\n", state.ID, state.Tag().Name)
+		return
+	}
 	fmt.Fprintf(w, "%s is aborted, and nothing was deleted. What landed is on %s.\n", state.ID, state.Branch)
 	if tag := state.Tag().Name; tag != "" {
 		fmt.Fprintf(w, "Its tag %s still holds, without what has landed since.\n", tag)

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/reports"
 	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
@@ -90,7 +91,7 @@ func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, 
 		pull := state.Pull("")
 		a.setResult(fmt.Sprintf("PR_DONE pr=%d outcome=%s", pull.Number, pull.Outcome))
 	case state.Closed():
-		output.Summary(a.stdout, state, a.measured(reports.Summarize(ctx, repo, state)))
+		output.Summary(a.stdout, state, a.measured(reports.Summarize(ctx, repo, state)), inspect.ReadBranches(ctx, repo, state))
 		a.setResult(fmt.Sprintf("SPRINT_CLOSED N=%s stories=%d/%d audit=%s retro=%s/retro.md",
 			state.ID.Short(), len(state.Stories.Delivered()), len(state.Stories), state.Audit().Verdict, state.ID.Dir()))
 	default:

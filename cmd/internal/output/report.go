@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
@@ -84,7 +85,7 @@ func printCosts(w io.Writer, f stats.Report) {
 }
 
 // Summary says what a closed sprint delivered, and how to read, check and merge it.
-func Summary(w io.Writer, state sprints.State, work summary.Summary) {
+func Summary(w io.Writer, state sprints.State, work summary.Summary, branches inspect.Branches) {
 	audit := state.Audit()
 	fmt.Fprintf(w, "\n%s is closed: %s\n\n", state.ID, state.Title())
 	table := NewTable(w)
@@ -113,7 +114,7 @@ func Summary(w io.Writer, state sprints.State, work summary.Summary) {
 		fmt.Fprintf(w, "Note:   %s\n", notice)
 	}
 
-	printNextSteps(w, state)
+	printNextSteps(w, state, branches)
 }
 
 // PullSummary ends a journal that is about someone's pull request.
