@@ -129,11 +129,13 @@ func (a *artifactReader) keep(file, name string, entry fs.DirEntry) (reason stri
 	if len(content) > artifacts.MaxFileSize {
 		return "over the limit of " + artifacts.FormatSize(artifacts.MaxFileSize) + " for a file"
 	}
-	if bytes.IndexByte(content, 0) < 0 && !bytes.HasPrefix(content, []byte("%PDF")) {
-		content = []byte(a.paths.Shorten(a.secrets.Redact(string(content))))
-	} else if len(a.secrets.Spans(string(content))) > 0 {
+	// A PDF may have no NUL byte, and its offsets do not survive an edit.
+	switch raw := string(content); {
+	case bytes.IndexByte(content, 0) < 0 && !strings.HasPrefix(raw, "%PDF"):
+		content = []byte(a.paths.Shorten(a.secrets.Redact(raw)))
+	case len(a.secrets.Spans(raw)) > 0:
 		return "holds a secret, and is not text that can be redacted"
-	} else if a.paths.Shorten(string(content)) != string(content) {
+	case a.paths.Shorten(raw) != raw:
 		return "names a directory of this machine, and is not text that can be edited"
 	}
 	size := int64(len(content))
