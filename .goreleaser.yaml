@@ -15,6 +15,8 @@ builds:
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     flags: [-trimpath]
+    # As in the Makefile.
+    gcflags: ["github.com/scrum-cli/scrum/...=-l"]
     ldflags: ["-s -w -X github.com/scrum-cli/scrum/cmd/internal/cli.release=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
   - <<: *static
