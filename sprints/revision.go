@@ -8,6 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
@@ -77,7 +78,7 @@ func (f Revised) apply(s *State, at time.Time) error {
 // reopenWith adds a story to a sprint that may have closed, and returns it for editing.
 func reopenWith(s *State, added StoryAdded, at time.Time) (*Story, error) {
 	if s.closed {
-		s.lastClose = new(*s)
+		s.lastClose = &closedState{Closing: s.Closing, tip: s.Tip, phase: s.Phase, planning: s.Planning, stories: s.Stories}
 	}
 	if err := added.apply(s, at); err != nil {
 		return nil, err
@@ -86,23 +87,34 @@ func reopenWith(s *State, added StoryAdded, at time.Time) (*Story, error) {
 	return s.edit(added.Spec.ID)
 }
 
+// closedState is what reopening a closed sprint changes.
+type closedState struct {
+	Closing
+	tip      Hash
+	phase    phases.Phase
+	planning Planning
+	stories  Stories
+}
+
 // closeAgain puts a reopened sprint back as it was closed, if nothing has landed
 // since, and reports whether it did. The stories that reopened it are cancelled.
 func closeAgain(s *State) bool {
 	last := s.lastClose
-	if last == nil || last.Tip != s.Tip || len(last.Tags) != len(s.Tags) {
+	if last == nil || last.tip != s.Tip || len(last.Tags) != len(s.Tags) {
 		return false
 	}
-	for _, story := range s.Stories {
-		if last.Story(story.ID) == nil {
-			added, _ := s.edit(story.ID)
-			cancel(s, added)
-		} else {
-			s.Stories = slices.Clone(s.Stories)
-			s.Stories[s.position[story.ID]] = last.Story(story.ID)
+	added := slices.DeleteFunc(s.Stories.IDs(), func(id backlog.StoryID) bool { return slices.Contains(last.stories.IDs(), id) })
+	s.Stories = slices.Clone(s.Stories)
+	for _, story := range last.stories {
+		if i, kept := s.position[story.ID]; kept {
+			s.Stories[i] = story
 		}
 	}
-	s.Closing, s.Phase, s.Planning = last.Closing, last.Phase, last.Planning
+	for _, id := range added {
+		story, _ := s.edit(id)
+		cancel(s, story)
+	}
+	s.Closing, s.Phase, s.Planning = last.Closing, last.phase, last.planning
 	s.Stops, s.closed = nil, true
 	s.Version++
 	return true

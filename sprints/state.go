@@ -58,7 +58,7 @@ type State struct {
 	prepared, closed, aborted bool
 
 	// lastClose is the sprint as it was before a revision or an update reopened it.
-	lastClose *State
+	lastClose *closedState
 
 	position map[backlog.StoryID]int
 	past     *eventNode

@@ -55,7 +55,7 @@ func CarriedWork(s sprints.State) []Carried {
 func FixedByRevision(s sprints.State) (ids []string) {
 	for _, story := range s.Stories.Delivered() {
 		if story.Revision {
-			ids = append(ids, idsIn(story.Criteria[0].Text)...)
+			ids = append(ids, idsIn(story.Text)...)
 		}
 	}
 	return ids

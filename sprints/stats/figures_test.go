@@ -50,9 +50,15 @@ func TestFiguresAddUp(t *testing.T) {
 				t.Errorf("%s: %d, want %d", name, pair[0], pair[1])
 			}
 		}
+		withdrawn := 0
+		for _, story := range state.Stories {
+			if story.Dropped && story.Amends() {
+				withdrawn++
+			}
+		}
 		if carried := slices.DeleteFunc(f.Carried, func(c stats.Carried) bool {
 			return c.Kind == stats.CarriedFinding || c.Kind == stats.CarriedFollowUp
-		}); len(carried)+f.Landed.Count != len(state.Stories) {
+		}); len(carried)+f.Landed.Count+withdrawn != len(state.Stories) {
 			t.Errorf("of %d stories, %d landed and %d are carried", len(state.Stories), f.Landed.Count, len(carried))
 		}
 	})
