@@ -33,10 +33,10 @@ func TestPullRequestIsFixedFromAnotherClone(t *testing.T) {
 	// As in CI, the next driver has a clone of its own. It meets a review, and a base that conflicts.
 	hub.As("reviewer").Review(1, github.ReviewChangesRequested, "Rename it.")
 	hub.As("maintainer").Push("main", "Claim the name", map[string]string{"src/US-1.sh": "echo theirs\n"})
-	s.write(gittest.Files{"agent/implementer:US-1@3": `git merge -q --no-edit -X ours "$(incoming)" >&2 && claim`})
+	s.write(gittest.Files{"agent/implementer:BASE-1": `git merge -q --no-edit -X theirs "$(incoming)" >&2 && git checkout -q HEAD^ -- src && commit && claim`})
 	s.git(".", "clone", "--quiet", hub.URL(), "ci")
 	contains(t, s.start("ci", "scrum", "pr", "fix", "1", "--once").ends(0), "cause=pr-waiting")
-	contains(t, s.read("calls/log"), "end pr-triage@1", "end implementer:US-1@2", "end implementer:US-1@3")
+	contains(t, s.read("calls/log"), "end pr-triage@1", "end implementer:US-1@2", "end implementer:BASE-1@1")
 	leavesNoJobs("after the fix")
 
 	hub.As("reviewer").Review(1, github.ReviewApproved, "Good now.")
