@@ -16,6 +16,10 @@ import (
 // hooksDir returns where the user's checkout has its hooks.
 func (r *Repository) hooksDir(ctx context.Context) (string, error) {
 	dir, err := r.git("rev-parse", "--path-format=absolute", "--git-path", "hooks").text(ctx)
+	if stderrHas(err, "empty string") {
+		// An empty core.hooksPath turns them off, as Gemini CLI's shell does.
+		return os.DevNull, nil
+	}
 	if err != nil {
 		return "", fmt.Errorf("find the hooks: %w", err)
 	}
