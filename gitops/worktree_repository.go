@@ -211,6 +211,8 @@ func readWorktreeSettings(ctx context.Context, w *Worktree) (*worktreeSettings, 
 			// A project's setup may make the directory in the worktree.
 			s.inherited = append(s.inherited, setting{"core.hookspath", hooks})
 		}
+	} else if slices.Contains(users, setting{"core.hookspath", ""}) {
+		s.inherited = append(s.inherited, setting{"core.hookspath", os.DevNull})
 	}
 	return s, err
 }
