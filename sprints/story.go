@@ -103,6 +103,9 @@ func (s *Story) Landings() []Round {
 	return landed
 }
 
+// MergingBase reports whether the commit that the story has to merge is that of the base branch.
+func (s *Story) MergingBase() bool { return s.MergesBase != "" && s.Incoming == s.MergesBase }
+
 // Revertible lists the landings that dropping the story takes off the branch. One that
 // merged others' commits stays: git would hold those for merged, and drop them from the base.
 func (s *Story) Revertible() []Round {

@@ -71,7 +71,7 @@ func (t *Team) brief(ctx context.Context, state sprints.State, q Question) (b Br
 	if story == nil && q.Task.ReadsRecord() {
 		b.Job.Commit = state.Documents()
 	}
-	if story != nil && story.MergesBase != "" && story.Incoming == story.MergesBase {
+	if story != nil && story.MergingBase() {
 		b.Job.BaseBranch, b.Job.Base, b.Job.Pinned = sprints.FollowedBranch(state), story.MergesBase, true
 	}
 	if story != nil && story.Released() {

@@ -193,7 +193,7 @@ func (l *Lane) undoneWork(ctx context.Context, story *sprints.Story, claim pipel
 		return "", nil
 	}
 	state := l.Journal.State()
-	if story.MergesBase != "" && story.Incoming == story.MergesBase {
+	if story.MergingBase() {
 		if story.Round().ByUser {
 			// How a conflict with the base is settled is the user's to say.
 			return "", nil
