@@ -15,7 +15,7 @@ import (
 	"text/template"
 
 	"github.com/scrum-cli/scrum/agents"
-	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
+	"github.com/scrum-cli/scrum/ceremonies/internal/ecosystem"
 	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/gitops"
@@ -74,7 +74,7 @@ func InitConfig(ctx context.Context, repo *gitops.Repository, opts InitOptions) 
 		configPath = filepath.Join(repo.Root, config.Path)
 		claudeDir = filepath.Join(repo.Root, ".claude")
 		found.ForProject = true
-		found.Project, _ = detect.Find(settings.ProjectFiles(ctx, repo))
+		found.Project, _ = ecosystem.Find(settings.ProjectFiles(ctx, repo))
 	}
 	text, err := starterConfig(found)
 	if err != nil {
@@ -109,7 +109,7 @@ func writeNew(path, text string) (Written, error) {
 // detected is what config.yaml.tmpl reads.
 type detected struct {
 	// Project is empty for the user-wide file, and where its kind is not known.
-	detect.Project
+	ecosystem.Project
 	ForProject bool
 	// Agent is the one to write, and UserAgent the one that the user-wide file chooses.
 	Agent, UserAgent string

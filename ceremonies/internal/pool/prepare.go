@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"github.com/scrum-cli/scrum/agents/call"
-	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
+	"github.com/scrum-cli/scrum/ceremonies/internal/ecosystem"
 	"github.com/scrum-cli/scrum/ceremonies/internal/jobmark"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
@@ -99,7 +99,7 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o prepareOptions) (ready
 			return ready, err
 		}
 	}
-	l.env = detect.OwnCodeFirst(l.env, r.Repo.Root, l.Dir)
+	l.env = ecosystem.OwnCodeFirst(l.env, r.Repo.Root, l.Dir)
 	if o.use == forAgents {
 		l.ignores = r.ignorePatterns(cmp.Or(o.draft, o.commit), l.Dir)
 		err = l.Ignore(slices.Concat(r.copies.Patterns, immutable.Map(l.memo.Setup.Kept, gitops.PatternFor), l.ignores))
@@ -169,7 +169,7 @@ func (r *Runner) shared(o prepareOptions) gitops.ShareOptions {
 func (r *Runner) ignorePatterns(commit sprints.Hash, dir string) []string {
 	known, ok := r.ignores.Load(commit)
 	if !ok {
-		known, _ = r.ignores.LoadOrStore(commit, detect.IgnorePatterns(dir))
+		known, _ = r.ignores.LoadOrStore(commit, ecosystem.IgnorePatterns(dir))
 	}
 	return known.([]string)
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/process"
-	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
+	"github.com/scrum-cli/scrum/ceremonies/internal/ecosystem"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/outage"
@@ -138,7 +138,7 @@ func (r *Runner) setupInputs(ctx context.Context, l *lease, o prepareOptions) ([
 	files, err := l.Tracked(ctx)
 	var inputs []string
 	for _, file := range files {
-		if detect.IsManifest(file) || slices.Contains(words, file) {
+		if ecosystem.IsManifest(file) || slices.Contains(words, file) {
 			inputs = append(inputs, strings.Clone(file)) // or it would hold on to the whole list
 		}
 	}

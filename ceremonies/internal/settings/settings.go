@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/copies"
-	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
+	"github.com/scrum-cli/scrum/ceremonies/internal/ecosystem"
 	"github.com/scrum-cli/scrum/ceremonies/internal/history"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
@@ -160,7 +160,7 @@ func ProjectFiles(ctx context.Context, repo *gitops.Repository) fs.FS {
 
 // DetectProject fills in the checks, the tests and the setup that the configuration leaves out.
 func DetectProject(c *config.Config, base fs.FS, note progress.Note) error {
-	project, found := detect.Find(base)
+	project, found := ecosystem.Find(base)
 	var detected []string
 	if len(c.Checks) == 0 && !c.ChecksRemotely() {
 		if !found {
@@ -173,7 +173,7 @@ func DetectProject(c *config.Config, base fs.FS, note progress.Note) error {
 		c.Tests = project.Tests
 		detected = append(detected, "test files: "+strings.Join(c.Tests, " "))
 	} else if len(c.Tests) == 0 {
-		c.Tests = detect.TestGlobs()
+		c.Tests = ecosystem.TestGlobs()
 		note.Printf("Test files are recognized by the usual names, such as tests/ and *_test.*; `tests` in %s sets others.", config.Path)
 	}
 	if c.Workspace.Setup == "" && project.Setup != "" {

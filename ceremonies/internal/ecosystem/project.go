@@ -1,6 +1,6 @@
-// Package detect works out how a project is built, tested and set up, so that
+// Package ecosystem works out how a project is built, tested and set up, so that
 // a sprint needs no configuration. It reads a tree and runs nothing.
-package detect
+package ecosystem
 
 import (
 	"io"

@@ -1,4 +1,4 @@
-package detect_test
+package ecosystem_test
 
 import "testing"
 

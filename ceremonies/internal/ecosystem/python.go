@@ -1,4 +1,4 @@
-package detect
+package ecosystem
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package detect_test
+package ecosystem_test
 
 import (
 	"fmt"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
+	"github.com/scrum-cli/scrum/ceremonies/internal/ecosystem"
 	"github.com/scrum-cli/scrum/internal/gittest"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
@@ -40,7 +40,7 @@ func checkDetections(t *testing.T, cases []detection) {
 	t.Helper()
 	for _, tc := range cases {
 		t.Run(tc.name, func(t *testing.T) {
-			project, found := detect.Find(mapFS(tc.files))
+			project, found := ecosystem.Find(mapFS(tc.files))
 			build, _ := project.Checks.Named("build")
 			test, _ := project.Checks.Named(config.TestCheck)
 			got := summary{project.Name, project.Setup, build.Command, test.Command, strings.Join(project.Keep, " ")}
@@ -178,7 +178,7 @@ func TestHugeTreeIsSampled(t *testing.T) {
 		tree[fmt.Sprintf("a%d/code.py", i)] = ""
 	}
 	var opened int
-	project, _ := detect.Find(countingFS{mapFS(tree), &opened})
+	project, _ := ecosystem.Find(countingFS{mapFS(tree), &opened})
 	if project.Name != "Python (unittest)" || opened > 300 {
 		t.Errorf("found %q after opening %d paths", project.Name, opened)
 	}

@@ -1,10 +1,10 @@
-package detect_test
+package ecosystem_test
 
 import (
 	"strings"
 	"testing"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
+	"github.com/scrum-cli/scrum/ceremonies/internal/ecosystem"
 	"github.com/scrum-cli/scrum/internal/glob"
 )
 
@@ -25,9 +25,9 @@ func TestGlobsTellTestsFromCode(t *testing.T) {
 		{files{"CMakeLists.txt": ""}, "tests/CMakeLists.txt src/a_test.cc test.c", "CMakeLists.txt src/latest.c"},
 		{files{"Makefile": "test: a"}, "test.sh a.bats spec/a_spec.rb spec/support/db.rb t/a.t", "Makefile lib/a.rb src/t/a.c"},
 	} {
-		project, _ := detect.Find(mapFS(tc.tree))
+		project, _ := ecosystem.Find(mapFS(tc.tree))
 		for file := range strings.FieldsSeq(tc.tests) {
-			if !glob.Match(project.Tests, file) || !glob.Match(detect.TestGlobs(), file) {
+			if !glob.Match(project.Tests, file) || !glob.Match(ecosystem.TestGlobs(), file) {
 				t.Errorf("%s: %s is not taken for a test", project.Name, file)
 			}
 		}
@@ -46,7 +46,7 @@ func TestIsManifest(t *testing.T) {
 		false: "main.go tsconfig.json package.json.bak package.json/a.js docs/requirements.md notes.txt",
 	} {
 		for path := range strings.FieldsSeq(paths) {
-			if detect.IsManifest(path) != want {
+			if ecosystem.IsManifest(path) != want {
 				t.Errorf("IsManifest(%q) = %t", path, !want)
 			}
 		}

@@ -1,11 +1,11 @@
-package detect_test
+package ecosystem_test
 
 import (
 	"os/exec"
 	"strings"
 	"testing"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
+	"github.com/scrum-cli/scrum/ceremonies/internal/ecosystem"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/gittest"
 )
@@ -49,7 +49,7 @@ func TestDetectedCommandsRun(t *testing.T) {
 				t.Skip(err)
 			}
 			repo := gittest.New(t, tc.files)
-			project, _ := detect.Find(repo.Files(t.Context(), gitops.Hash(repo.Git("rev-parse", "HEAD"))))
+			project, _ := ecosystem.Find(repo.Files(t.Context(), gitops.Hash(repo.Git("rev-parse", "HEAD"))))
 			if step, output := firstFailure(t, repo.Root, project); step != "" {
 				t.Fatalf("%s failed on working code:\n%s", step, output)
 			}
@@ -64,7 +64,7 @@ func TestDetectedCommandsRun(t *testing.T) {
 	}
 }
 
-func firstFailure(t *testing.T, dir string, project detect.Project) (step string, output []byte) {
+func firstFailure(t *testing.T, dir string, project ecosystem.Project) (step string, output []byte) {
 	t.Helper()
 	run := func(command string) error {
 		cmd := exec.CommandContext(t.Context(), "sh", "-c", command)
