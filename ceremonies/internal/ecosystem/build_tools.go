@@ -36,6 +36,7 @@ func golang(t *tree) toolchain {
 		// pass a test that builds and runs a program which has since changed.
 		test:  "go test -count=1 " + packages,
 		tests: goTests,
+		tools: []string{"go"},
 	}
 	if len(t.matching(goSource)) > 0 {
 		found.confidence = native
@@ -88,6 +89,7 @@ func rust(t *tree) toolchain {
 		build:      words("cargo build --all-targets", scope, locked),
 		test:       words("cargo test", scope, locked),
 		tests:      rustTests,
+		tools:      []string{"cargo"},
 		keep:       []string{"/target"},
 	}
 }

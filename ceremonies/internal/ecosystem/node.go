@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 var (
@@ -53,6 +55,12 @@ func node(t *tree) toolchain {
 	found := toolchain{confidence: scripted, name: "Node (" + manager.name + ")", test: "CI=true " + test, tests: nodeTests}
 	if build := pkg.Scripts["build"]; !isNoop(build) && !watchMode.MatchString(build) {
 		found.build = manager.run("build", "")
+	}
+	found.tools = []string{manager.name}
+	for _, name := range []string{"lint", "typecheck"} {
+		if script := pkg.Scripts[name]; !isNoop(script) && !watchMode.MatchString(script) && !strings.Contains(script, "--fix") {
+			found.gates = append(found.gates, config.Check{Name: name, Command: manager.run(name, "")})
+		}
 	}
 	if manager.alwaysInstalls || pkg.hasDependencies() || t.has("pnpm-workspace.yaml") {
 		found.setup, found.keep = manager.install(t), manager.keep

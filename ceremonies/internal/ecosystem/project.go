@@ -24,6 +24,13 @@ type Project struct {
 	Name string
 	// Checks end with the one named "test".
 	Checks config.Checks
+	// Optional are the project's own lint, format and type checks. They change no
+	// file, and count only if they pass on the base.
+	Optional config.Checks
+	// LeftOut are the suites and gates that were seen and are not run.
+	LeftOut []LeftOut
+	// Tools are the programs that Setup and Checks need on PATH.
+	Tools []string
 	// Tests are globs of the test files, their helpers and their fixtures.
 	Tests []string
 	// Setup is a shell command that readies a worktree, where one is needed.
@@ -31,6 +38,9 @@ type Project struct {
 	// Keep are the ignored paths that are costly to make again.
 	Keep []string
 }
+
+// LeftOut is a suite or a gate that no check runs.
+type LeftOut struct{ What, Why string }
 
 // confidence is how sure it is that a toolchain is what tests the project.
 type confidence int
@@ -51,7 +61,8 @@ type toolchain struct {
 	confidence         confidence
 	name               string
 	setup, build, test string
-	tests, keep        []string
+	tests, keep, tools []string
+	gates              config.Checks
 }
 
 // detectors are in order of preference.
@@ -91,6 +102,8 @@ func combine(toolchains []toolchain) Project {
 		setups, builds, tests = append(setups, c.setup), append(builds, c.build), append(tests, c.test)
 		project.Tests = union(project.Tests, c.tests)
 		project.Keep = union(project.Keep, c.keep)
+		project.Tools = union(project.Tools, c.tools)
+		project.Optional = append(project.Optional, c.gates...)
 	}
 	project.Name, project.Setup = strings.Join(names, " and "), sequence(setups...)
 	if build := sequence(builds...); build != "" {
