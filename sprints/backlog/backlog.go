@@ -49,10 +49,20 @@ type Backlog struct {
 	Text    string    `json:"text"`
 	Stories []Spec    `json:"stories"`
 	Dropped []StoryID `json:"dropped,omitempty"`
+	// Done are the stories that the document marks as finished. They are not built.
+	Done []StoryID `json:"done,omitempty"`
 	// Title is the document's own heading, if it says what the sprint is about.
 	Title string `json:"title,omitempty"`
 	// Choices are the product owner's. Parse leaves them empty, since a user's backlog has none.
 	Choices Choices `json:"choices,omitzero"`
+}
+
+// Skipped tells the user which stories are left out as done, or is "" if none is.
+func (b Backlog) Skipped() string {
+	if len(b.Done) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Skipping %s marked as done: %s.", text.Count(len(b.Done), "story"), text.List(b.Done))
 }
 
 // Spec is one story as the backlog states it.

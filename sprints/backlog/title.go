@@ -38,6 +38,11 @@ var (
 	documentName = lazy.Regexp(`(?i)^(?:` + documentWord + `(?:$|\s*[:—–]\s*|\s+-\s+))+|(?:\s*[:—–]|\s+-)\s*` + documentWord + `$`)
 )
 
+// DocumentTitle returns what any document says that it is about, or "".
+func DocumentTitle(document string) string {
+	return readTitle(markdown.Read(document).Lines)
+}
+
 // readTitle returns the title in the lines before the first story: a line
 // "Title: …", or else the first top-level heading. It is empty if there is none.
 func readTitle(preamble []markdown.Line) string {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/history"
@@ -99,7 +100,7 @@ func unlessInterrupted(ctx context.Context, err error) error {
 
 func checkGoal(in Input) error {
 	switch goal := strings.TrimSpace(in.Goal); {
-	case goal == "" && in.Backlog == nil && in.Issue == "":
+	case goal == "" && in.Backlog == nil && in.Issue == "" && in.Spec == "":
 		return errors.New(`the goal is empty: say what to build, as in scrum "add CSV export"`)
 	case len(goal)+len(in.Name)+len(in.Context) > sprints.MaxGoal:
 		return fmt.Errorf("the goal is over the limit of %d KiB: commit the details as a file, and name it in the goal", sprints.MaxGoal>>10)
@@ -142,12 +143,18 @@ func Check(ctx context.Context, repo *gitops.Repository, in Input) (params sprin
 	// The configuration is valid, so this fails only where neither names a level.
 	params.Trust, _ = phases.ParseTrust(string(cmp.Or(in.Trust, params.Config.Trust)))
 	if in.Backlog == nil {
+		if params.Goal == "" && in.Issue == "" {
+			takeGoalFromSpec(&params)
+		}
 		return params, nil, nil
 	}
 
 	parsed, err := settings.UserBacklog(ctx, repo, params.Config, in.Backlog, settings.BacklogRules{BaseRed: in.FixBase})
 	if err != nil {
 		return params, nil, err
+	}
+	if skipped := parsed.Skipped(); skipped != "" {
+		in.Note.Printf("%s", skipped)
 	}
 	if params.Goal == "" {
 		params.Goal = parsed.Stories[0].Title
@@ -156,4 +163,12 @@ func Check(ctx context.Context, repo *gitops.Repository, in Input) (params sprin
 		}
 	}
 	return params, &parsed, nil
+}
+
+// takeGoalFromSpec names the goal after the spec, and tells every agent that the spec is all of it.
+func takeGoalFromSpec(params *sprints.Params) {
+	file := filepath.Base(params.Binding.Path)
+	params.Goal = cmp.Or(backlog.DocumentTitle(params.Binding.Text), file)
+	scope := fmt.Sprintf("The spec %s is the goal: all that it asks for, except what it marks as done.", file)
+	params.Context = strings.TrimSpace(scope + "\n\n" + params.Context)
 }

@@ -36,7 +36,7 @@ func (f *runFlags) addOpenFlags(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.Dismiss, "dismiss", nil, "stop listing the carried work with these `ids`, which scrum report gives")
 	cmd.Flags().BoolVar(&f.FixBase, "fix-base", false, "if the checks fail on the base, make fixing it the first story")
 	cmd.Flags().StringVar(&f.Issue, "issue", "", "take the goal from the GitHub issue with this `number` or URL, and link it")
-	cmd.Flags().StringVar(&f.Spec, "spec", "", "bind this `file` as the governing document, for the product owner and the auditor")
+	cmd.Flags().StringVar(&f.Spec, "spec", "", "bind this `file` as the governing document, for the product owner and the auditor; scrum run then needs no goal")
 	addParsedFlag(cmd, &f.Trust, phases.ParseTrust, "trust", "how far the sprint goes without approval: a `level` from L0 to L4")
 	addSettingFlags(cmd, &f.Flags)
 }
@@ -53,6 +53,7 @@ says why and prints the command that gets it going again.`,
 		Example: `  scrum run "add CSV export"
   scrum run --plan-only "move the settings to TOML"
   scrum run --backlog stories.md --max-budget-usd 40
+  scrum run --spec tickets.csv
   scrum run --issue 17 --pr --merge=squash
   scrum run --fix-base "make the tests pass"`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd, args, flags) },
