@@ -149,12 +149,9 @@ func Check(ctx context.Context, repo *gitops.Repository, in Input) (params sprin
 		return params, nil, nil
 	}
 
-	parsed, err := settings.UserBacklog(ctx, repo, params.Config, in.Backlog, settings.BacklogRules{BaseRed: in.FixBase})
+	parsed, err := settings.FirstBacklog(ctx, repo, params.Config, in.Backlog, settings.BacklogRules{BaseRed: in.FixBase}, in.Note)
 	if err != nil {
 		return params, nil, err
-	}
-	if skipped := parsed.Skipped(); skipped != "" {
-		in.Note.Printf("%s", skipped)
 	}
 	if params.Goal == "" {
 		params.Goal = parsed.Stories[0].Title

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/render"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
@@ -43,6 +44,15 @@ func UserBacklog(ctx context.Context, repo *gitops.Repository, config config.Con
 		return parsed, sprints.Refusal("the backlog cannot be run: " + strings.Join(faults, " "))
 	}
 	return parsed, nil
+}
+
+// FirstBacklog is UserBacklog for a sprint that is being opened. It tells the user what is left out.
+func FirstBacklog(ctx context.Context, repo *gitops.Repository, config config.Config, data []byte, rules BacklogRules, note progress.Note) (backlog.Backlog, error) {
+	parsed, err := UserBacklog(ctx, repo, config, data, rules)
+	if skipped := parsed.Skipped(); err == nil && skipped != "" {
+		note.Printf("%s", skipped)
+	}
+	return parsed, err
 }
 
 // ReadBacklog parses a backlog, and lists why a sprint could not run it.
