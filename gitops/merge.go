@@ -7,9 +7,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/entries"
 )
 
 // Merged is the outcome of a merge.
@@ -18,20 +18,33 @@ type Merged struct {
 	Tree Hash
 	// Conflicts are sorted paths. The merge is clean if there are none.
 	Conflicts []string
+	// Settled are the lists, such as a changelog, in which git alone finds a conflict.
+	// They are merged in Tree, and are not among the Conflicts.
+	Settled []string
 }
 
-// Merge merges two commits without a checkout, and moves no ref. The
-// .gitattributes files that apply are those of ours. The paths in union keep
-// the lines of both sides and never conflict, unless an attribute says otherwise.
+// Merge merges two commits without a checkout, and moves no ref. It settles the
+// conflicts that [entries.Merge] can. The .gitattributes files that apply are those
+// of ours. The paths in union keep the lines of both sides and never conflict,
+// unless an attribute says otherwise.
 func (r *Repository) Merge(ctx context.Context, ours, theirs Hash, union ...string) (Merged, error) {
+	merged, err := r.mergeTree(ctx, ours, theirs, union)
+	if err != nil {
+		return Merged{}, err
+	}
+	return r.settle(ctx, merged, entries.Merge, contentConflict)
+}
+
+// mergeTree is git's own merge.
+func (r *Repository) mergeTree(ctx context.Context, ours, theirs Hash, union []string) (treeMerge, error) {
 	// Before 2.41, git reads attributes only from the directory that it runs in.
 	dir, err := os.MkdirTemp("", "scrum-merge-")
 	if err != nil {
-		return Merged{}, fmt.Errorf("create a directory for the merge: %w", err)
+		return treeMerge{}, fmt.Errorf("create a directory for the merge: %w", err)
 	}
 	defer os.RemoveAll(dir)
 	if err := r.copyAttributes(ctx, dir, ours, theirs); err != nil {
-		return Merged{}, fmt.Errorf("merge %s into %s: %w", theirs.Short(), ours.Short(), err)
+		return treeMerge{}, fmt.Errorf("merge %s into %s: %w", theirs.Short(), ours.Short(), err)
 	}
 	attributes := filepath.Join(dir, ".scrum-attributes")
 	rules := ""
@@ -39,46 +52,22 @@ func (r *Repository) Merge(ctx context.Context, ours, theirs Hash, union ...stri
 		rules += "/" + name + " merge=union\n"
 	}
 	if err := os.WriteFile(attributes, []byte(rules), 0o600); err != nil {
-		return Merged{}, err
+		return treeMerge{}, err
 	}
-	cmd := r.gitIsolated(dir, "merge-tree", "--write-tree", "--name-only", "-z", "--end-of-options", string(ours), string(theirs))
+	cmd := r.gitIsolated(dir, "merge-tree", "--write-tree", "-z", "--end-of-options", string(ours), string(theirs))
 	cmd.config = append(cmd.config, "core.attributesFile="+attributes)
 	cmd.env = append(cmd.env, "GIT_ATTR_SOURCE="+string(ours))
 	out, err := cmd.text(ctx)
 	tree, rest, _ := strings.Cut(out, "\x00")
 	switch {
 	case err == nil:
-		return Merged{Tree: Hash(tree)}, nil
+		return treeMerge{tree: Hash(tree)}, nil
 	case exited(err, 1) && isID(tree): // A bad name exits 1 too.
-		if conflicts := conflictedPaths(strings.Split(rest, "\x00")); len(conflicts) > 0 {
-			return Merged{Tree: Hash(tree), Conflicts: conflicts}, nil
+		if conflicts := parseConflicts(strings.Split(rest, "\x00")); len(conflicts) > 0 {
+			return treeMerge{tree: Hash(tree), conflicts: conflicts}, nil
 		}
 	}
-	return Merged{}, err
-}
-
-// conflictedPaths reads what merge-tree prints after the tree: the conflicted
-// files, an empty field, and messages. A message is a count, that many paths, a
-// type and a text.
-func conflictedPaths(fields []string) []string {
-	end := slices.Index(fields, "")
-	if end < 0 {
-		return nil
-	}
-	paths, messages := slices.Clone(fields[:end]), fields[end+1:]
-	// Some conflicts, such as a directory renamed in two ways, belong to no file.
-	for end == 0 && len(messages) > 0 {
-		count, err := strconv.Atoi(messages[0])
-		if err != nil || len(messages) < count+3 {
-			break
-		}
-		if strings.HasPrefix(messages[count+1], "CONFLICT") {
-			paths = append(paths, messages[1:count+1]...)
-		}
-		messages = messages[count+3:]
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
+	return treeMerge{}, err
 }
 
 // copyAttributes writes into dir those .gitattributes files of ours that can affect
@@ -125,7 +114,7 @@ func (r *Repository) copyFile(ctx context.Context, root *os.Root, commit Hash, n
 }
 
 // Revert undoes, on top of onto, what a commit changed against its first
-// parent. It moves no ref.
+// parent. It settles the conflicts that [entries.Revert] can, and moves no ref.
 func (r *Repository) Revert(ctx context.Context, onto, merge Hash) (Merged, error) {
 	undone, err := r.ReadCommit(ctx, merge)
 	if err != nil {
@@ -143,5 +132,9 @@ func (r *Repository) Revert(ctx context.Context, onto, merge Hash) (Merged, erro
 			return Merged{}, err
 		}
 	}
-	return r.Merge(ctx, sides[0], sides[1])
+	merged, err := r.mergeTree(ctx, sides[0], sides[1], nil)
+	if err != nil {
+		return Merged{}, err
+	}
+	return r.settle(ctx, merged, entries.Revert, contentConflict, deletionConflict)
 }

@@ -60,3 +60,43 @@ func TestRevert(t *testing.T) {
 	wantEqual(t, "built upon", got(repo.Revert(ctx, commitOn(repo, merge, gittest.Files{"a": "uno\n2\n3\n"}), merge)).Conflicts, []string{"a"})
 	wantMessage(t, errorOf(repo.Revert(ctx, merge, base)), "no parent")
 }
+
+func TestMergeSettlesLists(t *testing.T) {
+	t.Parallel()
+	files := func(added string) gittest.Files {
+		return gittest.Files{"NEWS": "old\n" + added, "main.go": "old\n" + added, "fixed/NEWS": "old\n" + added, "AUTHORS": "by " + added}
+	}
+	repo, ctx := gittest.New(t, files("")), t.Context()
+	base := commitOn(repo, revParse(repo, "HEAD"), gittest.Files{"fixed/.gitattributes": "NEWS -merge\n"})
+	side := func(name string) gitops.Hash {
+		return commitOn(repo, commitOn(repo, base, files(name+"\n")), gittest.Files{"docs/CHANGELOG.md": "# Log\n- " + name + "\n"})
+	}
+	merged := got(repo.Merge(ctx, side("a"), side("b")))
+	wantEqual(t, "settled", merged.Settled, []string{"NEWS", "docs/CHANGELOG.md"})
+	wantEqual(t, "conflicts", merged.Conflicts, []string{"AUTHORS", "fixed/NEWS", "main.go"})
+	wantEqual(t, "added to", treeFiles(t, repo, merged.Tree)["NEWS"], "old\na\nb\n")
+	wantEqual(t, "created", treeFiles(t, repo, merged.Tree)["docs/CHANGELOG.md"], "# Log\n- a\n- b\n")
+}
+
+func TestSettledListHidesNoOtherConflict(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t, gittest.Files{"d/a": "a\n", "d/b": "b\n", "NEWS": "old\n", "AUTHORS": "old\n"})
+	base := revParse(repo, "main")
+	theirs := commitOn(repo, base, gittest.Files{"d/c": "c\n", "NEWS": "old\nb\n"})
+	added := commitOn(repo, base, gittest.Files{"AUTHORS": "old\nb\n"})
+	repo.Git("checkout", "--quiet", "main")
+	repo.Git("rm", "--quiet", "-r", "d", "AUTHORS")
+	ours := repo.Commit("Split", gittest.Files{"x/a": "a\n", "y/b": "b\n", "NEWS": "old\na\n"})
+	wantEqual(t, "a split directory", got(repo.Merge(t.Context(), ours, theirs)).Conflicts, []string{"d"})
+	wantEqual(t, "a deleted list", got(repo.Merge(t.Context(), added, ours)).Conflicts, []string{"AUTHORS"})
+}
+
+func TestRevertSettlesLists(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t, gittest.Files{"NEWS": "old\n"})
+	story := commitOn(repo, revParse(repo, "HEAD"), gittest.Files{"NEWS": "old\na\n", "CHANGES": "# Log\n- a\n"})
+	later := commitOn(repo, story, gittest.Files{"NEWS": "old\na\nb\n", "CHANGES": "# Log\n- a\n- b\n"})
+	reverted := got(repo.Revert(t.Context(), later, story))
+	wantEqual(t, "conflicts", reverted.Conflicts, nil)
+	wantEqual(t, "files", treeFiles(t, repo, reverted.Tree), gittest.Files{"NEWS": "old\nb\n", "CHANGES": "# Log\n- b\n"})
+}

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/entries"
 	"github.com/scrum-cli/scrum/internal/glob"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
@@ -256,7 +258,8 @@ func (s *Story) inProgress() bool {
 	return s.Released() && !s.Round().Finished()
 }
 
-// sharesFiles reports whether two designs could touch one file.
+// sharesFiles reports whether two designs could touch one file. A list such as a changelog
+// does not count, since the merge queue settles what both add to it.
 func (s *Story) sharesFiles(other *Story) bool {
 	if !s.Output.IsCode() || !other.Output.IsCode() {
 		return false
@@ -264,7 +267,8 @@ func (s *Story) sharesFiles(other *Story) bool {
 	if s.Design == nil || other.Design == nil || len(s.Design.Files) == 0 || len(other.Design.Files) == 0 {
 		return true
 	}
-	return glob.Overlap(s.Design.Files, other.Design.Files)
+	exclusive := func(file string) bool { return !entries.IsList(file) }
+	return glob.Overlap(immutable.Filter(s.Design.Files, exclusive), immutable.Filter(other.Design.Files, exclusive))
 }
 
 // Completion says how a lane came to count as completed.

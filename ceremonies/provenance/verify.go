@@ -180,15 +180,16 @@ func findTag(ctx context.Context, repo *gitops.Repository, name string) (string,
 	if name == "" && len(found) == 0 {
 		return "", sprints.Refuse("this repository has no close tag: if a sprint closed in another clone, push its tag there and run `git fetch --tags`")
 	}
+	if name == "" {
+		return found[len(found)-1].Name, nil
+	}
 	name = strings.TrimPrefix(name, string(gitops.TagRef("")))
 	if _, isClose := tags.SprintOf(ctx, repo, name); isClose {
 		return name, nil
 	}
 	id := sprints.ParseID(name)
-	for _, tag := range slices.Backward(found) {
-		if name == "" || tag.Sprint == id {
-			return tag.Name, nil
-		}
+	if latest := latestTag(found, id); latest != "" {
+		return latest, nil
 	}
 	if _, err := repo.ReadTag(ctx, name); err == nil || errors.Is(err, gitops.ErrLightweight) {
 		return name, nil
@@ -206,7 +207,8 @@ func (v *verifier) checkTag(ctx context.Context) (_ Check, err error) {
 	case errors.Is(err, gitops.ErrNotFound) && v.unclosedHere(ctx):
 		return failed("there is no tag %s, since %s has not closed: see `scrum status %[2]s`", name, v.id), nil
 	case errors.Is(err, gitops.ErrNotFound):
-		if other := v.latestTag(ctx); other != "" {
+		found, _ := tags.List(ctx, v.repo)
+		if other := latestTag(found, v.id); other != "" {
 			return failed("there is no tag %s: the latest close tag of %s is %s", name, v.id, other), nil
 		}
 		return failed("there is no tag %s: if the sprint closed in another clone, push the tag there and run `git fetch --tags`", name), nil
@@ -222,15 +224,14 @@ func (v *verifier) checkTag(ctx context.Context) (_ Check, err error) {
 	return passedUnless(nil, "annotated, on %s", v.commit.Hash.Short()), err
 }
 
-// latestTag returns the name of the sprint's latest close tag, or "".
-func (v *verifier) latestTag(ctx context.Context) (name string) {
-	found, _ := tags.List(ctx, v.repo)
-	for _, tag := range found {
-		if tag.Sprint == v.id {
-			name = tag.Name
+// latestTag returns the name of a sprint's latest close tag, or "".
+func latestTag(found []tags.Tag, id sprints.ID) string {
+	for _, tag := range slices.Backward(found) {
+		if tag.Sprint == id {
+			return tag.Name
 		}
 	}
-	return name
+	return ""
 }
 
 func (v *verifier) unclosedHere(ctx context.Context) bool {

@@ -244,17 +244,17 @@ func TestConflictIsSettledInAShallowCloneAndInTheDriversOwn(t *testing.T) {
 			s.git("repo", "push", "--quiet", "origin", "main")
 			s.git(".", "clone", "--quiet", "--depth=1", "file://"+s.path("origin.git"), "shallow")
 			s.write(gittest.Files{
-				"agent/implementer:US-1":   `await "$CALLS/implementer:US-2@1.started"; echo US-1 >NEWS`,
-				"agent/implementer:US-2@1": `await "$WORK/open-US-2"; echo US-2 >NEWS`,
-				"agent/implementer:US-2@2": `git merge "$(sprint_branch)" >&2; printf 'US-1\nUS-2\n' >NEWS`,
+				"agent/implementer:US-1":   `await "$CALLS/implementer:US-2@1.started"; echo US-1 >NOTES`,
+				"agent/implementer:US-2@1": `await "$WORK/open-US-2"; echo US-2 >NOTES`,
+				"agent/implementer:US-2@2": `git merge "$(sprint_branch)" >&2; printf 'US-1\nUS-2\n' >NOTES`,
 			})
 			worker := s.startWorker(clone)
 			driver := s.start("repo", "scrum", "run", "--backlog", s.stories(2))
 			s.awaitCalls("start verifier")
 			driver.awaitOutput("landed as")
 			s.open("US-2")
-			contains(t, driver.ends(0), "it conflicts in NEWS", "stories=2/2")
-			contains(t, s.git("repo", "show", "scrum/sprint-1-close:NEWS"), "US-1\nUS-2")
+			contains(t, driver.ends(0), "it conflicts in NOTES", "stories=2/2")
+			contains(t, s.git("repo", "show", "scrum/sprint-1-close:NOTES"), "US-1\nUS-2")
 
 			worker.signal(syscall.SIGTERM)
 			worker.ends(0)

@@ -21,6 +21,9 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 	if !story.Output.IsCode() {
 		return l.investigate(ctx, story)
 	}
+	if settled, err := l.settle(ctx, story); err != nil || settled {
+		return err
+	}
 	answer, err := l.obtainWork(ctx, story)
 	if err != nil {
 		return err

@@ -44,17 +44,6 @@ func (q *Queue) TakeIn(ctx context.Context, commit gitops.Hash, origin string) e
 	return q.inTurn(ctx, func(sprints.State) error { return q.adopt(ctx, commit, origin) })
 }
 
-// try finds out whether TakeIn would reject a commit, and moves nothing.
-func (q *Queue) try(ctx context.Context, commit gitops.Hash) error {
-	merge := sprints.Merge{From: q.Journal.State().Tip, Work: commit}
-	tree, err := q.mergeTrees(ctx, &merge)
-	if err != nil {
-		return err
-	}
-	opts := gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{merge.From, commit}, Message: q.mergeSubject(ctx, commit) + "\n"}
-	return q.check(ctx, merge, func() (caller.Subject, error) { return q.candidate(ctx, merge, opts) })
-}
-
 // Follow moves the branch to the head that its author gave someone else's pull
 // request, and records the facts with that.
 func (q *Queue) Follow(ctx context.Context, head gitops.Hash, facts ...sprints.Fact) error {

@@ -3,6 +3,7 @@ package mergequeue
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
@@ -38,6 +39,26 @@ func (q *Queue) CheckBase(ctx context.Context, branch string, base gitops.Hash) 
 		return checked, err
 	}
 	return q.blame(ctx, state, checked, rejection)
+}
+
+// try finds out whether the user can merge the sprint into its base, and moves nothing.
+// Their git settles no list, so a conflict in one is a *Rejection here too.
+func (q *Queue) try(ctx context.Context, base gitops.Hash) error {
+	state := q.Journal.State()
+	merged, err := q.Repo.Merge(ctx, state.Tip, base, state.Rules.Hidden...)
+	if err != nil {
+		return err
+	}
+	if conflicts := slices.Concat(merged.Conflicts, merged.Settled); len(conflicts) > 0 {
+		slices.Sort(conflicts)
+		return &Rejection{Conflicts: conflicts}
+	}
+	merge := sprints.Merge{From: state.Tip, Work: base}
+	if merge.Product, err = product.Of(ctx, q.Repo, state, merged.Tree); err != nil {
+		return err
+	}
+	opts := gitops.CommitOptions{Tree: merged.Tree, Parents: []gitops.Hash{state.Tip, base}, Message: q.mergeSubject(ctx, base) + "\n"}
+	return q.check(ctx, merge, func() (caller.Subject, error) { return q.candidate(ctx, merge, opts) })
 }
 
 // SkippedBase returns the fact that says why a sprint was not checked against its base.

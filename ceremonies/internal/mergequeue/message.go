@@ -48,15 +48,16 @@ func (q *Queue) PassMessage(ctx context.Context, subject caller.Subject, message
 	}
 	hook := job.Check{Label: messageHook, Checks: config.Checks{{Name: messageHook, Command: gitops.MessageHookCommand(branch)}}, Message: message}
 	result, err := q.Caller.Try(ctx, subject, hook)
+	title := gitops.Commit{Message: message}.Subject()
 	switch failure, failed := result.Checks.Failure(); {
 	case err != nil:
 		return "", err
 	case failed && failure.Name != messageHook:
 		return "", &Rejection{Failure: &failure}
 	case failed:
-		return "", &HookRefusal{Subject: firstLine(message), Output: strings.TrimSpace(failure.Output)}
+		return "", &HookRefusal{Subject: title, Output: strings.TrimSpace(failure.Output)}
 	case strings.TrimSpace(result.Message) == "":
-		return "", &HookRefusal{Subject: firstLine(message), Output: "It left the message empty."}
+		return "", &HookRefusal{Subject: title, Output: "It left the message empty."}
 	case repeats(message, result.Message):
 		return message, nil
 	default:
@@ -109,11 +110,12 @@ func namesHook(files fs.FS) bool {
 // OwnMessage is PassMessage for a commit of the program's own. Where the hook
 // refuses it, the error is a stop, and the user's answer is the message from then on.
 func (q *Queue) OwnMessage(ctx context.Context, subject caller.Subject, standard string) (string, error) {
-	chosen := sprints.ChosenMessage(q.Journal.State(), firstLine(standard))
+	title := gitops.Commit{Message: standard}.Subject()
+	chosen := sprints.ChosenMessage(q.Journal.State(), title)
 	message, err := q.PassMessage(ctx, subject, cmp.Or(chosen, standard))
 	if refusal, ok := errors.AsType[*HookRefusal](err); ok {
 		detail := "The sprint has to make a commit of its own, and " + refusal.Error() + "\n\nAnswer with the message to use instead."
-		return "", &sprints.Stop{Cause: sprints.CauseHookRefused, Story: subject.Story, Subject: firstLine(standard), Detail: detail}
+		return "", &sprints.Stop{Cause: sprints.CauseHookRefused, Story: subject.Story, Subject: title, Detail: detail}
 	}
 	return message, err
 }
@@ -137,9 +139,4 @@ func (q *Queue) mergeSubject(ctx context.Context, commit gitops.Hash) string {
 		}
 	}
 	return fmt.Sprintf("Merge commit '%s' into %s", commit.Short(), state.Branch)
-}
-
-func firstLine(message string) string {
-	line, _, _ := strings.Cut(message, "\n")
-	return line
 }

@@ -98,8 +98,16 @@ func (q *Queue) landing(ctx context.Context, state sprints.State, story *sprints
 }
 
 // merge checks a merge, and then makes its commit. It sets the merge's Product and Commit.
-func (q *Queue) merge(ctx context.Context, merge *sprints.Merge, commit gitops.CommitOptions) (err error) {
-	if commit.Tree, err = q.mergeTrees(ctx, merge); err != nil {
+func (q *Queue) merge(ctx context.Context, merge *sprints.Merge, commit gitops.CommitOptions) error {
+	merged, err := q.Repo.Merge(ctx, merge.From, merge.Work, q.Journal.State().Rules.Hidden...)
+	if err != nil {
+		return err
+	}
+	if len(merged.Conflicts) > 0 {
+		return &Rejection{Conflicts: merged.Conflicts}
+	}
+	commit.Tree = merged.Tree
+	if merge.Product, err = product.Of(ctx, q.Repo, q.Journal.State(), merged.Tree); err != nil {
 		return err
 	}
 	candidate := sync.OnceValues(func() (caller.Subject, error) { return q.candidate(ctx, *merge, commit) })
@@ -118,20 +126,6 @@ func (q *Queue) merge(ctx context.Context, merge *sprints.Merge, commit gitops.C
 	}
 	merge.Commit, err = BranchOf(q.Repo, q.Journal.State()).commit(ctx, commit)
 	return err
-}
-
-// mergeTrees returns the merged tree, and sets the merge's Product.
-func (q *Queue) mergeTrees(ctx context.Context, merge *sprints.Merge) (gitops.Hash, error) {
-	state := q.Journal.State()
-	merged, err := q.Repo.Merge(ctx, merge.From, merge.Work, state.Rules.Hidden...)
-	if err != nil {
-		return "", err
-	}
-	if len(merged.Conflicts) > 0 {
-		return "", &Rejection{Conflicts: merged.Conflicts}
-	}
-	merge.Product, err = product.Of(ctx, q.Repo, state, merged.Tree)
-	return merged.Tree, err
 }
 
 // candidate makes an unsigned copy of a commit for jobs to run on. They take long,
