@@ -39,6 +39,9 @@ func Run(ctx context.Context, agent config.Agent, req call.Request) (calls.Reply
 		if req.Env, err = environ(agent, req.Env); err != nil {
 			return process.Exit{}, &process.StartError{Program: programOf(agent), Reason: err.Error() + ": " + exportFix}
 		}
+		if c, _ := cliOf(agent); c.ShellEnv != nil {
+			req.Env = c.ShellEnv(req)
+		}
 		if err := writeFormat(req.CallDir, formatOf(agent)); err != nil {
 			return process.Exit{}, err
 		}

@@ -49,6 +49,11 @@ func TestRealCLIsWithNoLogin(t *testing.T) {
 	}
 }
 
+func TestGeminiRefusesAnIndividualsAccount(t *testing.T) {
+	req := standIn(t, "gemini", "echo 'IneligibleTierError: This client is no longer supported for Gemini Code Assist for individuals.' >&2; exit 1")
+	wantOutcome(t, run(t.Context(), t, gemini, req), calls.LoginFailed, "set a valid GEMINI_API_KEY")
+}
+
 // Codex extends the trust in a checkout to its worktrees.
 func TestRealCodexIgnoresWorktreeSettingsOfATrustedProject(t *testing.T) {
 	req := realRequest(t, config.Codex, agenttest.Steps(agenttest.Shell("true")))

@@ -53,6 +53,9 @@ type Request struct {
 	LimitUSD float64       `json:"limit_usd,omitempty"`
 	Timeout  time.Duration `json:"timeout,omitempty"`
 	Idle     time.Duration `json:"idle,omitempty"`
+	// CommandTimeout is how long one of the agent's shell commands may need. Zero
+	// leaves the CLI's own limits.
+	CommandTimeout time.Duration `json:"command_timeout,omitempty"`
 
 	// OnUsage, if set, is called a few times a second with what the call has consumed so far.
 	OnUsage func(calls.Usage) `json:"-"`

@@ -66,7 +66,6 @@ var setups = map[config.CLI]func(url, state string) ([]string, gittest.Files){
 
 const codexSettings = `model_provider = "scripted"
 check_for_update_on_startup = false
-allow_login_shell = false
 analytics.enabled = false
 feedback.enabled = false
 features.plugins = false

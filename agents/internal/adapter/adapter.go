@@ -11,8 +11,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/tailscale/hujson"
 
@@ -55,6 +57,14 @@ func AppendFlag(argv []string, flag, value string) []string {
 	return append(argv, flag+"="+value)
 }
 
+// WithLimit sets a variable to a time in milliseconds, unless the user has set it or the time is zero.
+func WithLimit(env call.Env, variable string, limit time.Duration) call.Env {
+	if limit == 0 || env.Get(variable) != "" {
+		return env
+	}
+	return env.With(variable + "=" + strconv.FormatInt(limit.Milliseconds(), 10))
+}
+
 // ChoosesModel reports whether an agent's own arguments name a model.
 func ChoosesModel(args []string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool { return arg == "-m" || strings.HasPrefix(arg, "--model") })
@@ -90,6 +100,9 @@ type CLI struct {
 	// starting. They are listed by name, since the user's settings have the same
 	// prefixes.
 	SessionVariables func(call.Env) []string
+	// ShellEnv is optional. It returns a request's environment, changed so that the CLI's
+	// shell can do what a check can. It applies over ACP too.
+	ShellEnv func(call.Request) call.Env
 
 	// InstructionFiles names the files and directories, at any depth of a project, that it
 	// takes instructions or settings from. ExtraInstructions is optional, and returns

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 	"unicode/utf16"
 
 	"github.com/scrum-cli/scrum/agents/call"
@@ -83,6 +84,7 @@ var CLI = adapter.CLI{
 	StateDirs:        stateDirs,
 	State:            state,
 	SessionVariables: sessionVariables,
+	ShellEnv:         shellEnv,
 	InstructionFiles: []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude", ".mcp.json"},
 	DenyRules:        denyRules,
 	Restrict:         restrict,
@@ -104,6 +106,19 @@ func sessionVariables(call.Env) []string {
 		"CLAUDE_CODE_PERSONS_COREDUMP_FILTER", "CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
 		"CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_SESSION_ID",
 	}
+}
+
+// usualMaxCommand is the longest that the CLI lets a command or a background task run, unless told otherwise.
+const usualMaxCommand = 10 * time.Minute
+
+func maxCommand(req call.Request) time.Duration { return max(req.CommandTimeout, usualMaxCommand) }
+
+// shellEnv replaces the two minutes after which the CLI moves a command to the
+// background, and raises the limits on what the model may ask for and wait for.
+func shellEnv(req call.Request) call.Env {
+	env := adapter.WithLimit(req.Env, "BASH_DEFAULT_TIMEOUT_MS", req.CommandTimeout)
+	env = adapter.WithLimit(env, "BASH_MAX_TIMEOUT_MS", maxCommand(req))
+	return adapter.WithLimit(env, "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS", maxCommand(req))
 }
 
 // loginDirVariable moves the login, and the lock under which it is renewed.

@@ -11,13 +11,11 @@ import (
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/internal/awake"
 	"github.com/scrum-cli/scrum/internal/outage"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
-
-// taskLinger is for a model that ended its turn to wait for a background task.
-const taskLinger = 10 * time.Minute
 
 // stream folds the CLI's events into what is known of the call. It is used both to
 // watch a running call and to read a finished one.
@@ -33,6 +31,9 @@ type stream struct {
 	tools   map[string]bool
 	// tasks counts what runs in the background.
 	tasks int
+	// taskWait is how long the model may wait for those once it has ended its turn, which it did at turnEnded.
+	taskWait  time.Duration
+	turnEnded awake.Time
 	// replying is the id of the model's latest message.
 	replying string
 
@@ -52,6 +53,7 @@ func newStream(req call.Request) *stream {
 		resumed:   req.Conversation != "",
 		flatRate:  req.FlatRate,
 		signature: req.Role.Signature(req.Story),
+		taskWait:  maxCommand(req),
 		tools:     map[string]bool{},
 		meter:     meter{unsettled: map[string]tokens{}},
 	}
@@ -142,12 +144,16 @@ func (s *stream) loginFailed() bool {
 	return s.apiErr.class == authenticationFailed && (s.hasKey || s.apiErr.attempt != 1)
 }
 
+// waitsForTask reports whether the model ended its turn without a verdict while a
+// background task runs. The end of the task starts another turn.
+func (s *stream) waitsForTask() bool {
+	return !s.last.IsError && !s.closed && s.tasks > 0 && awake.Since(s.turnEnded) < s.taskWait
+}
+
 func (s *stream) State() process.State {
 	switch {
-	case s.last != nil && !s.last.IsError && !s.closed && s.tasks > 0:
-		return process.State{Finished: true, Linger: taskLinger}
 	case s.last != nil:
-		return process.State{Finished: true, Linger: events.Linger}
+		return process.State{Finished: true, Linger: events.Linger, Busy: s.waitsForTask()}
 	case s.loginFailed():
 		return process.State{Finished: true}
 	case s.apiErr.rateLimited(), s.apiErr.unreachable():
@@ -159,7 +165,7 @@ func (s *stream) State() process.State {
 const loginRefused = "Claude Code's login was refused; " + loginFix
 
 func (s *stream) onResult(e event) {
-	s.last = &e
+	s.last, s.turnEnded = &e, awake.Now()
 	s.meter.settle(e.result, s.resumed)
 	clear(s.tools)
 	for _, d := range e.Denials {

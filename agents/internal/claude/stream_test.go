@@ -174,7 +174,7 @@ func TestState(t *testing.T) {
 		"the tool is done":         {success[:3], process.State{}},
 		"the result is in":         {success, process.State{Finished: true, Linger: events.Linger}},
 		"another turn begins":      {slices.Concat(success, success[:2]), process.State{Busy: true}},
-		"it waits for a task":      {slices.Concat([]string{task}, success), process.State{Finished: true, Linger: taskLinger}},
+		"it waits for a task":      {slices.Concat([]string{task}, success), process.State{Finished: true, Linger: events.Linger, Busy: true}},
 		"it left a task running":   {[]string{task, verdict}, process.State{Finished: true, Linger: events.Linger}},
 		"a key is refused":         {auth[:2], process.State{Finished: true}},
 		"a token may be renewed":   {[]string{account, auth[1]}, process.State{}},

@@ -40,6 +40,8 @@ func (a Agent) argv(req call.Request) []string {
 		"--config=sandbox_mode=danger-full-access",
 		// For a user whose arguments turn that sandbox on: tests listen on loopback.
 		"--config=sandbox_workspace_write.network_access=true",
+		// A login shell resets PATH on Debian, which loses the worktree's own tools.
+		"--config=allow_login_shell=false",
 		// A worktree's settings and servers can be changed by a story, and would run without
 		// approval for its reviewers if the user trusts the checkout.
 		"--config=projects={" + trust(req.Dir, "untrusted") + "}",

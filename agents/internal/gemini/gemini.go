@@ -14,6 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
@@ -34,7 +35,8 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	argv := []string{"gemini", "--output-format=stream-json", "--skip-trust", "--approval-mode=yolo"}
 	argv = adapter.AppendFlag(argv, "--model", a.Model)
 	argv = adapter.AppendFlag(argv, "--resume", req.Conversation)
-	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env, Stdin: literal(adapter.Task(req)), Watch: newStream(home(req.Env))}, adapter.SaveStart(req, home(req.Env))
+	prompt := shellAdvice(req) + literal(adapter.Task(req))
+	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env, Stdin: prompt, Watch: newStream(home(req.Env))}, adapter.SaveStart(req, home(req.Env))
 }
 
 // literal keeps the CLI from reading "@word" as a file to paste in, which it finds
@@ -53,10 +55,20 @@ func (Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 		return calls.Reply{}, err
 	}
 	reply := s.reply(httpStatus[exit.Code])
-	if reply.Outcome == "" && exit.Code == exitNoLogin {
+	if reply.Outcome == "" && (exit.Code == exitNoLogin || accountRefused(req)) {
 		reply.Outcome, reply.Detail = calls.LoginFailed, name+" has no login that it can use; "+loginFix
 	}
 	return events.FreeIfRefused(reply), nil
+}
+
+var ineligible = lazy.Regexp(`IneligibleTierError|no longer supported for Gemini Code Assist`)
+
+// accountRefused reports whether Google turned down an account that is signed in.
+// The CLI then fails before its first event, with no status of its own.
+func accountRefused(req call.Request) bool {
+	const limit = 16 << 10
+	stderr, _ := process.Excerpt(process.StderrPath(req.CallDir), limit) // Without it, the call has simply failed.
+	return ineligible().MatchString(stderr)
 }
 
 // CLI describes Gemini CLI.
@@ -68,6 +80,7 @@ var CLI = adapter.CLI{
 	StateDirs:         stateDirs,
 	State:             state,
 	SessionVariables:  sessionVariables,
+	ShellEnv:          shellEnv,
 	InstructionFiles:  []string{"GEMINI.md", ".gemini", ".geminiignore", ".agents"},
 	ExtraInstructions: namedInstructions,
 	DenyRules:         denyRules,
@@ -79,7 +92,8 @@ var CLI = adapter.CLI{
 
 const name = "Gemini CLI"
 
-const loginFix = "run `gemini` and sign in, or set a valid GEMINI_API_KEY"
+const loginFix = "set a valid GEMINI_API_KEY, or run `gemini` and choose Vertex AI or an account with a Gemini Code Assist licence: " +
+	"Google no longer serves individuals' accounts"
 
 // open names the conversation's file, since --resume looks only among those of the current directory.
 func open(env call.Env, conversation string) []string {
@@ -133,7 +147,7 @@ func projectDir(tmp, worktree string) string {
 	return filepath.Join(tmp, fmt.Sprintf("scrum-%.8x", sha256.Sum256([]byte(worktree))))
 }
 
-const subscription = "your Google account's plan"
+const subscription = "your Google account's Code Assist licence (Google no longer serves individuals' accounts)"
 
 var otherLogins = []string{"GOOGLE_GENAI_USE_GCA", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GEMINI_BASE_URL", "CLOUD_SHELL", "GEMINI_CLI_USE_COMPUTE_ADC"}
 

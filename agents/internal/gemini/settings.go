@@ -30,6 +30,10 @@ type settings struct {
 	} `json:"security"`
 	Tools struct {
 		Exclude []string `json:"exclude"`
+		Shell   struct {
+			// InactivityTimeout is in seconds. Zero or less means none.
+			InactivityTimeout *float64 `json:"inactivityTimeout"`
+		} `json:"shell"`
 	} `json:"tools"`
 }
 

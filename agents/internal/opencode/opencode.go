@@ -59,6 +59,7 @@ var CLI = adapter.CLI{
 	StateDirs:         stateDirs,
 	State:             state,
 	SessionVariables:  sessionVariables,
+	ShellEnv:          shellEnv,
 	InstructionFiles:  []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md", "opencode.json", "opencode.jsonc", ".opencode", ".claude", ".agents"},
 	ExtraInstructions: namedInstructions,
 	DenyRules:         denyRules,
@@ -81,6 +82,11 @@ func sessionVariables(env call.Env) []string {
 		return append(names, "AGENT") // Anywhere else, a name this common belongs to the user.
 	}
 	return names
+}
+
+// shellEnv replaces the two minutes after which the CLI ends a command.
+func shellEnv(req call.Request) call.Env {
+	return adapter.WithLimit(req.Env, "OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS", req.CommandTimeout)
 }
 
 func onlyHosted(probe adapter.Probe) bool {

@@ -114,7 +114,8 @@ func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed)
 		ID: c.ID, Agent: agents.ResolveProgram(c.Agent, r.Repo.Root), Commit: c.Commit, Branch: c.Branch,
 		Request: call.Request{
 			Sprint: c.Sprint, Story: c.Story, Role: c.Role, Nudge: c.Nudge, Dir: l.Dir, CallDir: r.callDir(c.ID), LimitUSD: c.LimitUSD,
-			Timeout: time.Duration(r.Config.Timeouts.Agent), Idle: time.Duration(r.Config.Timeouts.Idle), Deny: c.Deny, Checkout: r.Repo.Root,
+			Timeout: time.Duration(r.Config.Timeouts.Agent), Idle: time.Duration(r.Config.Timeouts.Idle),
+			CommandTimeout: time.Duration(r.Config.Timeouts.Check), Deny: c.Deny, Checkout: r.Repo.Root,
 		},
 		NotWork: slices.Concat(r.copies.Patterns, l.memo.Setup.patterns(), l.ignores),
 		Notes:   ready.notes(c.Draft),
