@@ -92,3 +92,23 @@ func TestRealCodexCommitsInItsOwnSandbox(t *testing.T) {
 		t.Errorf("outside: %v; reply = %+v", err, reply)
 	}
 }
+
+// The stream has no event for such a command. The CLI gives some models a shell tool, and others JavaScript.
+func TestRealCodexShowsARefusal(t *testing.T) {
+	for name, model := range map[string]string{"script": "", "shell": "home-made"} {
+		t.Run(name, func(t *testing.T) {
+			req := realRequest(t, config.Codex, func(c agenttest.Conversation) agenttest.Step {
+				return agenttest.Steps(agenttest.Shell("true"), agenttest.Shell(`true && mkdir "`+c.Latest+`"`))(c)
+			})
+			gittest.Write(t, req.Env.Get("CODEX_HOME"), gittest.Files{"rules/own.rules": `prefix_rule(pattern=["mkdir"], decision="forbidden")`})
+			for _, prompt := range []string{"first", "resumed"} {
+				req.Prompt, req.CallDir = prompt, t.TempDir()
+				reply := run(t.Context(), t, config.Agent{CLI: config.Codex, Model: model}, req)
+				if want := []string{`shell: true && mkdir "` + prompt + `"`}; !slices.Equal(reply.Refused, want) {
+					t.Errorf("refused = %q, want %q", reply.Refused, want)
+				}
+				req.Conversation = reply.Conversation
+			}
+		})
+	}
+}

@@ -66,13 +66,13 @@ func scriptedTeam(outside string) agenttest.Script {
 func TestRealClaudeClosesASprintWithNoConfiguration(t *testing.T) {
 	t.Parallel()
 	var replies atomic.Int64
-	outside := t.TempDir() + "/notes"
+	s := newStage(t)
+	outside := s.path("repo", "notes")
 	team := scriptedTeam(outside)
 	bin, env := agenttest.CLI(t, config.Claude, func(c agenttest.Conversation) agenttest.Step {
 		replies.Add(1)
 		return team(c)
 	})
-	s := newStage(t)
 	s.env = append(s.env, env...)
 	if err := os.Symlink(bin, s.path("bin")); err != nil {
 		t.Fatal(err)

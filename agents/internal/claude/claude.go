@@ -2,8 +2,10 @@
 package claude
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -37,7 +39,9 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 // shellAdvice tells the model what the permissions still refuse.
 const shellAdvice = "Nobody can approve a tool call in this run. A shell command that holds a background `&` is refused: " +
 	"start a server with the Bash tool's run_in_background, and stop it before your last message. " +
-	"The file tools write only inside the working directory."
+	"The file tools write only inside the working directory and the temporary one. " +
+	"Change a tool's configuration, such as .npmrc, with Write or Edit, and remove it with `git rm`. " +
+	"If a command that commits is refused, run `git add` and `git commit` with no other program."
 
 func (a Agent) argv(req call.Request) []string {
 	argv := []string{
@@ -45,7 +49,8 @@ func (a Agent) argv(req call.Request) []string {
 		// Without these, a long reply looks like idleness.
 		"--include-partial-messages",
 		// This mode can edit and commit as any user, whereas bypassPermissions refuses to
-		// run as root. Read reaches the logs that prompts name, outside the worktree.
+		// run as root, and drops checks that matter without a sandbox. The approver answers
+		// what it still asks. Read reaches the logs that prompts name, outside the worktree.
 		"--permission-mode=acceptEdits", "--allowedTools=Bash,Read,WebFetch",
 		// These tools would leave the worktree, outlast the call, or reach the other roles.
 		"--disallowedTools=EnterWorktree,CronCreate,ScheduleWakeup,ListAgents,SendMessage",
@@ -71,8 +76,17 @@ const noAutoMemory = "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1"
 func (Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 	s := newStream(req)
 	err := s.Replay(process.StdoutPath(req.CallDir))
-	return s.reply(exit.Ending), err
+	reply := s.reply(exit.Ending)
+	// The approver would have allowed such a write, so it is not running.
+	approvable := func(path string) bool { return newApprover(req).mayWrite(req.Dir, path) }
+	if i := slices.IndexFunc(s.guardedWrites, approvable); i >= 0 {
+		reply = adapter.StopIfUnfinished(req, reply, fmt.Sprintf(hookOff, events.Detail(s.guardedWrites[i])))
+	}
+	return reply, err
 }
+
+const hookOff = "Claude Code refused to write %s, since the hook by which scrum approves that did not run; " +
+	"remove disableAllHooks from your settings and --settings from the agent's args, or give the story to another agent"
 
 // CLI describes Claude Code.
 var CLI = adapter.CLI{

@@ -12,11 +12,28 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// settings is the part of the CLI's settings that is passed on.
+// settings is the part of a project's settings that is passed on.
 type settings struct {
 	Permissions struct {
 		Deny []string `json:"deny"`
 	} `json:"permissions"`
+}
+
+// callSettings are given to the CLI for one call.
+type callSettings struct {
+	settings
+	Hooks struct {
+		PermissionRequest []hookGroup
+	} `json:"hooks"`
+}
+
+type hookGroup struct {
+	Hooks []hook `json:"hooks"`
+}
+
+type hook struct {
+	Type    string `json:"type"`
+	Command string `json:"command"`
 }
 
 func denyRules(project fs.FS) (rules []string, _ error) {
@@ -30,8 +47,9 @@ func denyRules(project fs.FS) (rules []string, _ error) {
 	return rules, nil
 }
 
+// restrict also installs the approver, which shares the one --settings with the rules.
 func restrict(agent config.Agent, req call.Request, protected []string) (adapter.Restriction, error) {
-	var passed settings
+	var passed callSettings
 	rules := &passed.Permissions.Deny
 	for _, rule := range req.Deny {
 		*rules = append(*rules, anchored(rule, req)...)
@@ -44,6 +62,11 @@ func restrict(agent config.Agent, req call.Request, protected []string) (adapter
 	if slices.ContainsFunc(agent.Args, func(arg string) bool { return strings.HasPrefix(arg, "--settings") }) {
 		return adapter.Restriction{Args: []string{"--disallowedTools=" + strings.Join(*rules, ",")}}, nil
 	}
+	command, err := newApprover(req).command()
+	if err != nil {
+		return adapter.Restriction{}, err
+	}
+	passed.Hooks.PermissionRequest = []hookGroup{{[]hook{{"command", command}}}}
 	text, err := json.Marshal(passed)
 	return adapter.Restriction{Args: []string{"--settings=" + string(text)}}, err
 }

@@ -30,6 +30,10 @@ type event struct {
 	// system/background_tasks_changed
 	Tasks []struct{} `json:"tasks"`
 
+	// system/permission_denied
+	ToolUseID    string `json:"tool_use_id"`
+	DenialReason string `json:"decision_reason_type"`
+
 	// assistant and user
 	Message message `json:"message"`
 
@@ -120,8 +124,8 @@ type modelUsage struct {
 }
 
 type denial struct {
-	Tool  string       `json:"tool_name"`
-	Input events.Input `json:"tool_input"`
+	toolUse
+	ID string `json:"tool_use_id"`
 }
 
 // Narrate is a transcript.Narrator.

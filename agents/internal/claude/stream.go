@@ -45,7 +45,11 @@ type stream struct {
 	// closed means that the report has its closing line.
 	closed  bool
 	refused events.Refusals
-	meter   meter
+	// guarded are the ids of the tool calls that the CLI refused on a check of its own,
+	// and not for a rule. guardedWrites are the files of those that were writes.
+	guarded       map[string]bool
+	guardedWrites []string
+	meter         meter
 }
 
 func newStream(req call.Request) *stream {
@@ -55,6 +59,7 @@ func newStream(req call.Request) *stream {
 		signature: req.Role.Signature(req.Story),
 		taskWait:  maxCommand(req),
 		tools:     map[string]bool{},
+		guarded:   map[string]bool{},
 		meter:     meter{unsettled: map[string]tokens{}},
 	}
 	s.Lines = events.Of(s.apply)
@@ -93,6 +98,8 @@ func (s *stream) onSystem(e event) {
 		s.apiErr.class, s.apiErr.status, s.apiErr.attempt = e.Error, e.ErrorStatus, e.Attempt
 		s.apiErr.delay = time.Duration(e.RetryDelayMS) * time.Millisecond
 		s.apiErr.retryAt = cmp.Or(e.WrittenAt, time.Now()).Add(s.apiErr.delay)
+	case "permission_denied":
+		s.guarded[e.ToolUseID] = e.DenialReason == "safetyCheck"
 	case "background_tasks_changed":
 		s.tasks = len(e.Tasks)
 	}
@@ -170,6 +177,9 @@ func (s *stream) onResult(e event) {
 	clear(s.tools)
 	for _, d := range e.Denials {
 		s.refused.Add(d.Tool, d.Input.Subject())
+		if s.guarded[d.ID] && d.Tool != "Read" && d.Input.FilePath != "" {
+			s.guardedWrites = append(s.guardedWrites, d.Input.FilePath)
+		}
 	}
 	if e.IsError {
 		return

@@ -28,7 +28,7 @@ type Agent config.Agent
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	earlier := newRollout(home(req.Env))
 	earlier.read(req.Conversation)
-	started := start{home(req.Env), earlier.total}
+	started := start{home(req.Env), earlier.total, len(earlier.rejections.commands)}
 	return process.Spec{Argv: a.argv(req), Env: req.Env, Stdin: req.Prompt, Watch: newStream(a.Model, started)}, adapter.SaveStart(req, started)
 }
 

@@ -25,13 +25,13 @@ type stream struct {
 
 	// model is the one that was asked for, and before what the conversation had used when the call began.
 	model    string
-	before   tokens
+	before   start
 	log      *rollout
 	estimate events.Estimate
 }
 
 func newStream(model string, started start) *stream {
-	s := &stream{tools: map[string]bool{}, model: model, before: started.Tokens, log: newRollout(started.Home)}
+	s := &stream{tools: map[string]bool{}, model: model, before: started, log: newRollout(started.Home)}
 	s.Lines = events.Of(s.apply)
 	return s
 }
@@ -70,13 +70,17 @@ func (s *stream) Usage() calls.Usage {
 	if s.end != nil && s.end.Type == "turn.completed" {
 		total = s.log.withSubagents(s.end.Usage)
 	}
-	usage := total.since(s.before)
+	usage := total.since(s.before.Tokens)
 	usage.Model = cmp.Or(s.log.model, s.model)
 	return s.estimate.Or(usage)
 }
 
 func (s *stream) reply() calls.Reply {
-	reply := calls.Reply{Conversation: s.thread, Refused: s.refused, Usage: s.Usage()}
+	reply := calls.Reply{Conversation: s.thread, Usage: s.Usage()}
+	for _, command := range s.log.rejections.after(s.before.Rejected) {
+		s.refused.Add("shell", command)
+	}
+	reply.Refused = s.refused
 	switch {
 	case s.end == nil:
 	case s.end.Type == "turn.completed":
@@ -163,17 +167,16 @@ func (i item) action() (tool, subject string) {
 	return "", ""
 }
 
+var shellPrefix = lazy.Regexp(`^\S*sh -l?c `)
+
 // unwrap leaves out the shell that the CLI starts every command with, if that needs
 // no unquoting.
 func unwrap(command string) string {
-	_, script, wrapped := strings.Cut(command, "sh -lc ")
+	script := shellPrefix().ReplaceAllString(command, "")
 	if len(script) > 1 && script[0] == '\'' && strings.IndexByte(script[1:], '\'') == len(script)-2 {
 		return script[1 : len(script)-1]
 	}
-	if wrapped {
-		return script
-	}
-	return command
+	return script
 }
 
 // Narrate is a transcript.Narrator.
@@ -229,6 +232,7 @@ type rollout struct {
 	// own are the conversation's own tokens, and total includes its subagents'.
 	own, total tokens
 	subagents  map[string]tokens
+	rejections rejections
 	tail       events.Tail
 }
 
@@ -242,11 +246,12 @@ type rolloutLine struct {
 		Info    struct {
 			Total *tokens `json:"total_token_usage"`
 		} `json:"info"`
+		toolItem
 	} `json:"payload"`
 }
 
 func newRollout(home string) *rollout {
-	log := &rollout{subagents: map[string]tokens{}}
+	log := &rollout{subagents: map[string]tokens{}, rejections: rejections{pending: map[string]string{}}}
 	log.tail = events.Tail{Dir: home, Open: log.open}
 	return log
 }
@@ -287,6 +292,7 @@ func (log *rollout) applyOwn(text []byte) bool {
 		return true
 	}
 	log.written = line.Timestamp
+	log.rejections.observe(line.Payload.toolItem)
 	if line.Type == "turn_context" {
 		log.model = line.Payload.Model
 	}
@@ -314,4 +320,6 @@ type start struct {
 	Home string `json:"home"`
 	// Tokens are those that a resumed conversation had used.
 	Tokens tokens `json:"tokens"`
+	// Rejected counts the commands of that conversation that the CLI had refused.
+	Rejected int `json:"rejected,omitempty"`
 }

@@ -58,8 +58,14 @@ func (Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 	if reply.Outcome == "" && (exit.Code == exitNoLogin || accountRefused(req)) {
 		reply.Outcome, reply.Detail = calls.LoginFailed, name+" has no login that it can use; "+loginFix
 	}
+	if s.buildFile != "" {
+		reply = adapter.StopIfUnfinished(req, reply, fmt.Sprintf(needsConfirmation, events.Detail(s.buildFile)))
+	}
 	return events.FreeIfRefused(reply), nil
 }
+
+const needsConfirmation = name + " refused to write %s, since it changes a build file only with a confirmation; " +
+	"define the agent as {acp: [gemini, --acp, --skip-trust]}, where scrum can give one, or give the story to another agent"
 
 var ineligible = lazy.Regexp(`IneligibleTierError|no longer supported for Gemini Code Assist`)
 

@@ -17,6 +17,9 @@ import (
 // refusals are the types of a tool's error that mean that it was not allowed to run.
 var refusals = []string{"policy_violation", "path_not_in_workspace", "tool_not_registered"}
 
+// buildFileProtection is in the error for a write to a file such as package.json. No policy lifts it.
+const buildFileProtection = "build configuration files"
+
 // stream folds the CLI's events into what is known of the call. It is used both to
 // watch a running call and to read a finished one.
 type stream struct {
@@ -28,6 +31,8 @@ type stream struct {
 	// message is the prose since the last tool call.
 	message strings.Builder
 	refused events.Refusals
+	// buildFile is one that the CLI refused to write without a confirmation.
+	buildFile string
 	// apiErr is the last error, for a result that gives none.
 	apiErr string
 	result *event
@@ -60,6 +65,9 @@ func (s *stream) apply(e event) {
 	case "tool_result":
 		if use := s.tools[e.ToolID]; slices.Contains(refusals, e.Error.Type) {
 			s.refused.Add(use.ToolName, use.Parameters.Subject())
+			if strings.Contains(e.Error.Message, buildFileProtection) {
+				s.buildFile = use.Parameters.Subject()
+			}
 		}
 		delete(s.tools, e.ToolID)
 		s.estimate.Read(len(e.Output))

@@ -175,6 +175,11 @@ func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (
 		if err = r.diskFull(); err != nil {
 			reply.Outcome, reply.Detail = calls.Interrupted, err.Error()
 		}
+	} else if forbidden, found := agents.CommitForbidden(c.Agent, reply); found && c.Branch != "" {
+		// A model may find a form of the command that is allowed.
+		if tip, err := l.Peek(uncancelled, c.Branch); err == nil && tip == c.Commit {
+			reply = forbidden
+		}
 	}
 	result, closeErr := r.close(uncancelled, l.Worktree, open, reply)
 	if closeErr != nil && !l.Intact() {
