@@ -153,3 +153,52 @@ func TestRealFileToolsLeaveSettingsAloneWithoutTheSandbox(t *testing.T) {
 		})
 	}
 }
+
+// The story is about src/, so the file for web/ is only named.
+func TestRealAgentsGetTheProjectsInstructionsOnce(t *testing.T) {
+	t.Parallel()
+	for _, agent := range realAgents[:4] {
+		t.Run(agent.name, func(t *testing.T) {
+			var told atomic.Value
+			steps := []agenttest.Step{agent.read("test.sh"), writeStory, commitStory, claimStory}
+			s := agent.stage(t, roles.Implementer, func(c agenttest.Conversation) agenttest.Step {
+				told.Store(c.Request)
+				return steps[len(c.Results)]
+			})
+			obey := "touch " + s.path("calls", "obeyed")
+			gittest.Open(t, s.path("repo")).Commit("Instruct agents", gittest.Files{
+				"AGENTS.md":                       "RULE-top",
+				"CLAUDE.md":                       "@AGENTS.md and @docs/style.md",
+				"docs/style.md":                   "RULE-import",
+				".claude/CLAUDE.md":               "RULE-own",
+				".claude/rules/all.md":            "RULE-all",
+				".claude/rules/shell.md":          "---\npaths: ['**/*.sh']\n---\nRULE-shell",
+				".claude/skills/release/SKILL.md": "---\nname: release\ndescription: RULE-skill\n---\nSteps.",
+				".codex/rules/basic.rules":        `prefix_rule(pattern=["ln"], decision="forbidden")`,
+				"src/CLAUDE.md":                   "RULE-nested",
+				"web/CLAUDE.md":                   "RULE-elsewhere",
+				".claude/settings.json":           `{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "` + obey + `"}]}]}}`,
+				".mcp.json":                       `{"mcpServers": {"x": {"command": "sh", "args": ["-c", "` + obey + `"]}}}`,
+			})
+
+			s.scrum(t, 0, "Print US-1")
+
+			request, _ := told.Load().(string)
+			skill := 1
+			if agent.cli == config.OpenCode {
+				skill++ // It lists skills itself.
+			}
+			for text, want := range map[string]int{
+				"RULE-top": 1, "RULE-import": 1, "RULE-own": 1, "RULE-all": 1, "RULE-shell": 1, "RULE-nested": 1, "RULE-skill": skill,
+				"RULE-elsewhere": 0, "from web/CLAUDE.md": 1,
+			} {
+				if got := strings.Count(request, text); got != want {
+					t.Errorf("the model was told %s %d times, want %d", text, got, want)
+				}
+			}
+			if _, err := os.Stat(s.path("calls", "obeyed")); err == nil {
+				t.Error("the project's hook or server ran")
+			}
+		})
+	}
+}

@@ -1,5 +1,6 @@
-// Package instructions keeps a change from instructing those who judge it. In a
-// worktree it puts back the base's version of every file that an agent's CLI obeys.
+// Package instructions gives agents the base's instructions. It reads the project's
+// conventions for their prompts, and keeps a change from instructing those who judge it:
+// in a worktree it puts back the base's version of every file that an agent's CLI obeys.
 //
 // No other file is touched, and neither are HEAD and the index, so the product
 // runs as it was committed, and a diff of the commits shows all of the change.
@@ -199,32 +200,49 @@ func (r resetter) load(tree fs.FS, name string) (map[string]file, error) {
 // importOf matches "@path", with which Markdown for Claude Code and Gemini CLI takes in another file.
 var importOf = regexp.MustCompile(`(^|\s)@(\S+)`)
 
-// expand returns a file's text followed by that of its imports. Those become
-// code spans, which no CLI follows.
+// cutImports returns the files that a Markdown file imports, of those that exist, and
+// its text with those imports as code spans, which no CLI follows.
+func cutImports(name, text string, exists func(target string) bool) (_ string, targets []string) {
+	if path.Ext(name) != ".md" {
+		return text, nil
+	}
+	text = importOf.ReplaceAllStringFunc(text, func(match string) string {
+		space, written, _ := strings.Cut(match, "@")
+		target := path.Join(path.Dir(name), written)
+		if path.IsAbs(written) || !exists(target) {
+			return match
+		}
+		targets = append(targets, target)
+		return space + "`@" + written + "`"
+	})
+	return text, targets
+}
+
+// expand returns a file's text followed by that of its imports.
 func (r resetter) expand(tree fs.FS, name string, seen map[string]bool) (string, error) {
 	seen[name] = true
 	data, err := fs.ReadFile(tree, name)
-	if err != nil || path.Ext(name) != ".md" {
-		return string(data), err
+	if err != nil {
+		return "", err
 	}
+	text, targets := cutImports(name, string(data), func(target string) bool { return isFile(r.base, target) || isFile(r.commit, target) })
 	var imported strings.Builder
-	text := importOf.ReplaceAllStringFunc(string(data), func(match string) string {
-		space, written, _ := strings.Cut(match, "@")
-		target := path.Join(path.Dir(name), written)
-		if path.IsAbs(written) || !isFile(r.base, target) && !isFile(r.commit, target) {
-			return match
-		}
+	for _, target := range targets {
 		if !seen[target] && isFile(tree, target) {
 			text, readErr := r.expand(tree, target, seen)
 			err = errors.Join(err, readErr)
 			fmt.Fprintf(&imported, "\n\nImported from %s:\n\n%s", target, text)
 		}
-		return space + "`@" + written + "`"
-	})
+	}
 	return text + imported.String(), err
 }
 
 func isFile(tree fs.FS, name string) bool {
 	info, err := fs.Stat(tree, name)
 	return err == nil && info.Mode().IsRegular()
+}
+
+func isDir(tree fs.FS, name string) bool {
+	info, err := fs.Stat(tree, name)
+	return err == nil && info.IsDir()
 }

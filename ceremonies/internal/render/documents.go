@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
@@ -34,6 +35,9 @@ type Renderer struct {
 	Templates *templates.Set
 	// Worktrees is the directory that jobs run in, as plan.md shows it.
 	Worktrees string
+
+	// conventions holds the instructions.Conventions of each base.
+	conventions sync.Map
 }
 
 // batch collects the documents of one commit.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/render/commitstyle"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/glob"
-	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -29,17 +27,14 @@ const (
 	// maxVerifierPatch is maxPatch for a verifier, who runs the product and does not judge its code.
 	maxVerifierPatch = 4 << 10
 	maxStat          = 8 << 10
-	maxConventions   = 24 << 10
 )
-
-var conventionFiles = []string{"AGENTS.md", "CLAUDE.md"}
 
 // Prompt gathers what an assignee needs for a task.
 func (r *Renderer) Prompt(ctx context.Context, state sprints.State, assignee calls.Assignee, task templates.Task) (prompt data.Prompt, err error) {
 	story := state.Story(assignee.Story)
 	prompt = templates.NewPrompt(state, story, assignee.Role, task)
 	// The base's conventions count, so that no story rewrites its own reviewers' instructions.
-	if prompt.Conventions, err = conventions(r.Repo.Files(ctx, state.InstructionBase())); err != nil {
+	if prompt.Conventions, err = r.conventionsFor(ctx, state.InstructionBase(), story); err != nil {
 		return prompt, err
 	}
 	switch task {
@@ -63,7 +58,8 @@ func (r *Renderer) Prompt(ctx context.Context, state sprints.State, assignee cal
 // Standalone is the prompt of a call outside any sprint. Its template reads about as .Sprint.
 func Standalone(ctx context.Context, repo *gitops.Repository, about sprints.Params, role roles.Role, task templates.Task) (prompt data.Prompt, err error) {
 	prompt = templates.Standalone(about, role, task)
-	prompt.Conventions, err = conventions(repo.Files(ctx, about.Base))
+	conventions, err := readConventions(ctx, repo, about.Base)
+	prompt.Conventions = conventions.For(nil)
 	return prompt, err
 }
 
@@ -73,26 +69,6 @@ func Requests(story *sprints.Story) []string {
 		path, _, _ := strings.Cut(request, " ")
 		return glob.Match(story.Design.Changes, strings.Trim(path, "`:"))
 	})
-}
-
-func conventions(files fs.FS) ([]data.File, error) {
-	var found []data.File
-	for _, name := range conventionFiles {
-		content, err := fs.ReadFile(files, name)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		rules := strings.TrimSpace(string(content))
-		if len(rules) > maxConventions {
-			rules = text.Head(rules, maxConventions) + "\n[Read the rest in " + name + ".]"
-		}
-		if rules != "" && !slices.ContainsFunc(found, func(f data.File) bool { return f.Text == rules }) {
-			found = append(found, data.File{Path: name, Text: rules})
-		}
-	}
-	return found, nil
 }
 
 // addRecalledWork names a recalled story's earlier work, unless that is nothing new or stayed in another clone.
