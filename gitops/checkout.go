@@ -98,18 +98,24 @@ func (r *Repository) checkoutOf(ctx context.Context, gitDir string) (string, err
 	return "", nil
 }
 
+// UntrackedEntry is a file that git does not track, by its path from the checkout's top.
+type UntrackedEntry struct {
+	Path    string
+	Ignored bool
+}
+
 // Untracked lists the files in the user's checkout that git does not track. A
 // directory that is ignored as a whole is one entry, which ends in a slash.
-func (r *Repository) Untracked(ctx context.Context) ([]string, error) {
+func (r *Repository) Untracked(ctx context.Context) ([]UntrackedEntry, error) {
 	entries, err := r.git("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules",
 		"--untracked-files=all", "--ignored=matching").listed(ctx)
-	var paths []string
+	var untracked []UntrackedEntry
 	for _, entry := range entries {
 		if state := entry[:2]; state == "??" || state == "!!" {
-			paths = append(paths, entry[3:])
+			untracked = append(untracked, UntrackedEntry{Path: entry[3:], Ignored: state == "!!"})
 		}
 	}
-	return paths, err
+	return untracked, err
 }
 
 // linkedGitDirs returns git's record of each linked worktree, which is that

@@ -1,5 +1,5 @@
-// Package copies finds the files of the user's checkout that workspace.copy
-// selects, and puts them in worktrees.
+// Package copies finds the files of the user's checkout that workspace.copy and
+// .worktreeinclude select, and puts them in worktrees.
 package copies
 
 import (
@@ -28,22 +28,28 @@ type Set struct {
 	Files, Patterns []string
 }
 
-// Find returns the untracked files that the globs select. They lie in a directory that
-// is ignored as a whole, such as node_modules, only if a glob names that directory.
+// Find returns the untracked files that the globs select, and the ignored ones that the
+// checkout's IncludeFile does. They lie in a directory that is ignored as a whole, such
+// as node_modules, only if a pattern names that directory.
 func Find(ctx context.Context, repo *gitops.Repository, globs []string) (Set, error) {
 	found := Set{root: repo.Root}
-	if len(globs) == 0 {
-		return found, nil
+	included, err := readInclude(repo.Root)
+	if err != nil || len(globs)+len(included) == 0 {
+		return found, err
 	}
+	configured := immutable.Map(globs, func(glob string) rule { return rule{glob: glob} })
 	entries, err := repo.Untracked(ctx)
 	for _, entry := range entries {
-		if err == nil {
-			err = found.add(strings.TrimSuffix(entry, "/"), globs)
+		name := strings.TrimSuffix(entry.Path, "/")
+		err = errors.Join(err, found.add(name, configured, func(string) bool { return false }))
+		if entry.Ignored {
+			err = errors.Join(err, found.add(name, included, isInstall))
 		}
 	}
 	if err != nil {
-		return Set{}, fmt.Errorf("find the files of workspace.copy: %w", err)
+		return Set{}, fmt.Errorf("find the files to copy into worktrees: %w", err)
 	}
+	found.Files = slices.Compact(slices.Sorted(slices.Values(found.Files)))
 	return found, nil
 }
 
@@ -52,21 +58,43 @@ func (s Set) Paths() []string {
 	return immutable.Map(s.Files, func(file string) string { return filepath.Join(s.root, file) })
 }
 
-// add takes in what the globs select of an untracked file or directory.
-func (s *Set) add(entry string, globs []string) error {
-	whole := glob.Match(globs, entry)
-	if whole {
-		s.Patterns = append(s.Patterns, gitops.PatternFor(entry))
-	} else {
-		globs = slices.DeleteFunc(slices.Clone(globs), func(glob string) bool { return !leadsInto(glob, entry) })
+// rule selects the files that its glob covers, or takes them out again.
+type rule struct {
+	glob    string
+	negated bool
+}
+
+// rules select a file if the last that covers it does.
+type rules []rule
+
+func (r rules) match(file string) bool {
+	for _, rule := range slices.Backward(r) {
+		if glob.Match([]string{rule.glob}, file) {
+			return !rule.negated
+		}
 	}
-	if len(globs) == 0 {
+	return false
+}
+
+// add takes in what the rules select of an untracked file or directory, but for the directories to skip.
+func (s *Set) add(entry string, selection rules, skip func(dir string) bool) error {
+	whole := selection.match(entry)
+	if !whole {
+		selection = immutable.Filter(selection, func(r rule) bool { return r.negated || leadsInto(r.glob, entry) })
+	}
+	if !slices.ContainsFunc(selection, func(r rule) bool { return !r.negated }) || skip(filepath.Join(s.root, entry)) {
 		return nil
 	}
-	return fs.WalkDir(os.DirFS(s.root), entry, func(file string, _ fs.DirEntry, err error) error {
-		if info, statErr := os.Stat(filepath.Join(s.root, file)); statErr != nil {
+	if whole {
+		s.Patterns = append(s.Patterns, gitops.PatternFor(entry))
+	}
+	return fs.WalkDir(os.DirFS(s.root), entry, func(file string, found fs.DirEntry, err error) error {
+		path := filepath.Join(s.root, file)
+		if info, statErr := os.Stat(path); statErr != nil {
 			return nil // a link that leads nowhere
-		} else if !info.Mode().IsRegular() || !glob.Match(globs, file) {
+		} else if err == nil && found.IsDir() && skip(path) {
+			return fs.SkipDir
+		} else if !info.Mode().IsRegular() || !selection.match(file) {
 			return err
 		}
 		s.Files = append(s.Files, file)
@@ -77,14 +105,16 @@ func (s *Set) add(entry string, globs []string) error {
 	})
 }
 
-// leadsInto reports whether a glob starts by naming a directory.
+// leadsInto reports whether a glob starts by naming a directory: by its path, or after **/ by one of the names in that.
 func leadsInto(glob, dir string) bool {
-	parts := strings.Split(strings.TrimPrefix(path.Clean(glob), "/"), "/")
-	depth := strings.Count(dir, "/") + 1
-	if len(parts) <= depth || slices.Contains(parts[:depth], "**") {
+	parts, names := strings.Split(strings.TrimPrefix(path.Clean(glob), "/"), "/"), strings.Split(dir, "/")
+	if parts[0] == "**" {
+		return len(parts) > 2 && slices.Contains(names, parts[1])
+	}
+	if len(parts) <= len(names) || slices.Contains(parts[:len(names)], "**") {
 		return false
 	}
-	matched, _ := doublestar.Match(strings.Join(parts[:depth], "/"), dir)
+	matched, _ := doublestar.Match(strings.Join(parts[:len(names)], "/"), dir)
 	return matched
 }
 
@@ -104,10 +134,23 @@ func (s Set) Into(dir string) error {
 			continue
 		}
 		if err := copyFile(filepath.Join(s.root, file), root, file); err != nil {
-			return fmt.Errorf("copy %s, as workspace.copy asks: %w", file, err)
+			return fmt.Errorf("copy %s into the worktree: %w", file, err)
 		}
 	}
 	return nil
+}
+
+// RemoveFrom deletes the files from a worktree, tracked ones of the same names too.
+func (s Set) RemoveFrom(dir string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, file := range s.Files {
+		err = errors.Join(err, root.RemoveAll(file))
+	}
+	return err
 }
 
 func copyFile(from string, root *os.Root, name string) error {

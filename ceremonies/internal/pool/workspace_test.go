@@ -25,7 +25,7 @@ func TestCopy(t *testing.T) {
 	})
 	copied, err := copies.Find(t.Context(), p.Repository, p.Config.Workspace.Copy)
 	must(t, err)
-	same(t, "files", strings.ReplaceAll(strings.Join(copied.Paths(), " "), p.Root, ""), "/certs/run /key[1].pem /.env /dir/.env /node_modules/dep/token")
+	same(t, "files", strings.ReplaceAll(strings.Join(copied.Paths(), " "), p.Root, ""), "/.env /certs/run /dir/.env /key[1].pem /node_modules/dep/token")
 
 	p.restart()
 	result := p.Call(p.Implementer("cat .env dir/.env a.txt; certs/run; echo changed > .env; echo x > key1.pem; git add -Af"))
