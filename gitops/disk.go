@@ -50,7 +50,7 @@ func pathsIn(dir string) ([]string, error) {
 // replaceFile writes a file and the directories above it. It never writes
 // through a link that somebody left in the file's place.
 func replaceFile(path string, content []byte, mode fs.FileMode) error {
-	if err := errors.Join(makeDir(filepath.Dir(path)), forceRemove(path)); err != nil {
+	if err := errors.Join(makeDir(filepath.Dir(path)), RemoveAll(path)); err != nil {
 		return err
 	}
 	return os.WriteFile(path, content, mode)
@@ -66,9 +66,9 @@ func makeDir(path string) (err error) {
 	return err
 }
 
-// forceRemove is os.RemoveAll for trees with read-only directories, such as Go's
-// module cache.
-func forceRemove(path string) error {
+// RemoveAll is os.RemoveAll for trees with read-only directories, such as Go's
+// module cache. It follows no link.
+func RemoveAll(path string) error {
 	if os.RemoveAll(path) == nil {
 		return nil
 	}
@@ -99,12 +99,12 @@ func grantOwner(path string, rights fs.FileMode) {
 	}
 }
 
-// emptyDir removes everything in dir but the names given.
-func emptyDir(dir string, except ...string) error {
+// EmptyDir removes everything in dir but the names given.
+func EmptyDir(dir string, except ...string) error {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		if !slices.Contains(except, entry.Name()) {
-			err = errors.Join(err, forceRemove(filepath.Join(dir, entry.Name())))
+			err = errors.Join(err, RemoveAll(filepath.Join(dir, entry.Name())))
 		}
 	}
 	return err

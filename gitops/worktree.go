@@ -23,6 +23,8 @@ import (
 type Worktree struct {
 	// Dir is the top directory.
 	Dir string
+	// Owner is the caller's name for whoever has the worktree. It is recorded with Dir.
+	Owner string
 
 	// repo is the user's.
 	repo   *Repository
@@ -124,7 +126,7 @@ func (w *Worktree) Acquire(ctx context.Context, commit Hash) error {
 }
 
 func (w *Worktree) acquire(ctx context.Context, commit Hash) error {
-	if err := errors.Join(w.register(), makeDir(w.gitDir)); err != nil {
+	if err := errors.Join(w.Register(), makeDir(w.gitDir)); err != nil {
 		return err
 	}
 	if err := w.lock(ctx); err != nil {
@@ -158,7 +160,7 @@ func (w *Worktree) relink() error {
 	if err := makeDir(w.Dir); err != nil {
 		return err
 	}
-	if err := errors.Join(os.Chmod(w.Dir, 0o755), forceRemove(w.link())); err != nil {
+	if err := errors.Join(os.Chmod(w.Dir, 0o755), RemoveAll(w.link())); err != nil {
 		return err
 	}
 	return os.WriteFile(w.link(), []byte(linkPrefix+w.gitDir+"\n"), 0o644)
@@ -169,7 +171,7 @@ func (w *Worktree) relink() error {
 func (w *Worktree) GitDir() string { return w.gitDir }
 
 // recordsDir, in the user's git directory, has a file for each worktree, which
-// holds its path. So a worktree is found wherever it was put.
+// holds its path and its owner. So a worktree is found wherever it was put.
 const recordsDir = "scrum-worktrees"
 
 // Worktree returns the worktree at dir, an absolute path free of symbolic links.
@@ -188,7 +190,9 @@ func (r *Repository) Worktrees() ([]*Worktree, error) {
 	}
 	var worktrees []*Worktree
 	for _, record := range records {
-		if w := r.Worktree(readTrimmed(record)); w.record() == record && !w.foreign() {
+		dir, owner := readRecord(record)
+		if w := r.Worktree(dir); w.record() == record && !w.foreign() {
+			w.Owner = owner
 			worktrees = append(worktrees, w)
 		}
 	}
@@ -211,35 +215,69 @@ func (w *Worktree) foreign() bool {
 	return err == nil && ownErr == nil && !os.SameFile(alternate, own)
 }
 
-func (w *Worktree) register() (err error) {
-	if readTrimmed(w.record()) == w.Dir {
+func readRecord(path string) (dir, owner string) {
+	dir, owner, _ = strings.Cut(readTrimmed(path), "\n")
+	return dir, owner
+}
+
+// Register adds the worktree to the repository's Worktrees, unless it is among them. Acquire does so too.
+func (w *Worktree) Register() (err error) {
+	if dir, _ := readRecord(w.record()); dir == w.Dir {
 		return nil
 	}
 	// Another sprint may remove the directory of records as it empties it.
 	for range 10 {
-		if err = replaceFile(w.record(), []byte(w.Dir+"\n"), 0o644); !errors.Is(err, os.ErrNotExist) {
+		if err = replaceFile(w.record(), []byte(w.Dir+"\n"+w.Owner+"\n"), 0o644); !errors.Is(err, os.ErrNotExist) {
 			break
 		}
 	}
 	return err
 }
 
-// Remove deletes the worktree's files, its repository and all trace of it in the user's. It can be repeated.
-func (w *Worktree) Remove(ctx context.Context) error {
-	if err := w.remove(ctx); err != nil {
+// Delete removes the worktree's files and its repository. It can be repeated. Follow it with Unregister.
+func (w *Worktree) Delete(ctx context.Context) (err error) {
+	defer w.Release()
+	if w.held == nil && pathExists(w.gitDir) {
+		err = w.lock(ctx)
+	}
+	if err == nil {
+		err = errors.Join(RemoveAll(w.Dir), RemoveAll(w.gitDir))
+	}
+	if err != nil {
 		return fmt.Errorf("remove the worktree: %w", err)
 	}
 	return nil
 }
 
-func (w *Worktree) remove(ctx context.Context) error {
-	defer w.Release()
-	if w.held == nil && pathExists(w.gitDir) {
-		if err := w.lock(ctx); err != nil {
-			return err
-		}
+// Strip deletes all of an acquired worktree but its memo and the untracked files that
+// match the patterns. Its repository goes too, and with it the user's settings and
+// keys. Acquire and Checkout make it whole again.
+func (w *Worktree) Strip(ctx context.Context, keep []string) error {
+	tracked, err := w.Tracked(ctx)
+	if err != nil {
+		return err
 	}
-	if err := errors.Join(forceRemove(w.Dir), forceRemove(w.gitDir), w.unpin(ctx)); err != nil {
+	root, err := os.OpenRoot(w.Dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, file := range tracked {
+		err = errors.Join(err, root.RemoveAll(file))
+	}
+	if err != nil {
+		return err
+	}
+	if err := w.gitWithIndex("no-index", append([]string{"clean", "-qffdx"}, excluding(keep)...)...).run(ctx); err != nil {
+		return err
+	}
+	w.handed = handover{}
+	return errors.Join(RemoveAll(w.link()), EmptyDir(w.gitDir, memoFile))
+}
+
+// Unregister removes all trace of the worktree from the user's repository, and leaves its files.
+func (w *Worktree) Unregister(ctx context.Context) error {
+	if err := w.unpin(ctx); err != nil {
 		return err
 	}
 	if err := os.RemoveAll(w.record()); err != nil {

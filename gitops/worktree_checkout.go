@@ -120,7 +120,7 @@ func (w *Worktree) Purge(ctx context.Context, commit Hash) error {
 // wipe deletes every file of the worktree and all that git remembers of them.
 func (w *Worktree) wipe(ctx context.Context, commit Hash) error {
 	w.handed = handover{}
-	if err := errors.Join(w.emptyRepository(ctx, commit), forceRemove(w.Dir), w.relink()); err != nil {
+	if err := errors.Join(w.emptyRepository(ctx, commit), RemoveAll(w.Dir), w.relink()); err != nil {
 		return fmt.Errorf("wipe the worktree: %w", err)
 	}
 	return nil
@@ -158,7 +158,7 @@ func (w *Worktree) Untracked(ctx context.Context, except []string) ([]string, er
 // RemoveUntracked deletes paths that Untracked has just listed, read-only ones too.
 func (w *Worktree) RemoveUntracked(paths []string) error {
 	for _, path := range paths {
-		if err := forceRemove(filepath.Join(w.Dir, path)); err != nil {
+		if err := RemoveAll(filepath.Join(w.Dir, path)); err != nil {
 			return err
 		}
 	}
@@ -358,7 +358,7 @@ func fixDir(dir string, keep Keep) (dirs, files []string, err error) {
 	for _, entry := range entries {
 		switch {
 		case entry.Type()&(fs.ModeSocket|fs.ModeNamedPipe) != 0, entry.IsDir() && entry.Name() == ".git":
-			err = errors.Join(err, forceRemove(filepath.Join(dir, entry.Name())))
+			err = errors.Join(err, RemoveAll(filepath.Join(dir, entry.Name())))
 		case entry.IsDir():
 			dirs = append(dirs, entry.Name())
 		case keep.mayMatch(entry.Name()):

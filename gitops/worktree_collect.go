@@ -43,7 +43,7 @@ func (w *Worktree) Collect(ctx context.Context, branch string) (Work, error) {
 	}
 	work, err := w.findWork(ctx, branch, pinned.all())
 	// Git refuses to work with a broken packed-refs, which mostly holds our copies of the user's.
-	if stderrHas(err, "packed-refs") && forceRemove(w.inGitDir("packed-refs")) == nil {
+	if stderrHas(err, "packed-refs") && RemoveAll(w.inGitDir("packed-refs")) == nil {
 		work, err = w.findWork(ctx, branch, pinned.all())
 	}
 	if err != nil {

@@ -47,7 +47,7 @@ func (w *Worktree) adopt(ctx context.Context, record string) error {
 		return err
 	}
 	if head.Commit == "" {
-		err = w.register()
+		err = w.Register()
 	} else {
 		err = w.adoptAt(ctx, head, record)
 	}
@@ -55,7 +55,7 @@ func (w *Worktree) adopt(ctx context.Context, record string) error {
 		return err
 	}
 	// Without this file git no longer reads the record, so it never sees a partly deleted one.
-	if err := errors.Join(os.Remove(filepath.Join(record, "gitdir")), forceRemove(record)); err != nil {
+	if err := errors.Join(os.Remove(filepath.Join(record, "gitdir")), RemoveAll(record)); err != nil {
 		return err
 	}
 	_ = os.Remove(filepath.Dir(record)) // stays if it holds other records

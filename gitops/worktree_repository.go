@@ -33,7 +33,7 @@ var filterDirs = []string{"git-crypt", "crypt"}
 // emptyRepository deletes all that a job's git left: commits, refs, locks, settings
 // and a half-done rebase. It skips the names in keep.
 func (w *Worktree) emptyRepository(ctx context.Context, commit Hash, keep ...string) error {
-	if err := emptyDir(w.gitDir, append(keep, lockFileName)...); err != nil {
+	if err := EmptyDir(w.gitDir, append(keep, lockFileName)...); err != nil {
 		return err
 	}
 	return w.writeRepository(ctx, commit)
@@ -48,7 +48,7 @@ func (w *Worktree) writeRepository(ctx context.Context, commit Hash) (err error)
 	}
 	err = errors.Join(err,
 		makeDir(w.inGitDir("refs")),
-		forceRemove(w.inGitDir("config")),
+		RemoveAll(w.inGitDir("config")),
 		replaceFile(w.inGitDir(alternatesFile), []byte(filepath.Join(w.repo.CommonDir, "objects")+"\n"), 0o644),
 		replaceFile(w.inGitDir(ownerFile), []byte(w.repo.Root+"\n"), 0o644),
 	)
@@ -74,7 +74,7 @@ func (w *Worktree) writeRepository(ctx context.Context, commit Hash) (err error)
 func (w *Worktree) copyUsersFile(name string) error {
 	content, err := os.ReadFile(filepath.Join(w.repo.CommonDir, name))
 	if errors.Is(err, fs.ErrNotExist) {
-		return forceRemove(w.inGitDir(name))
+		return RemoveAll(w.inGitDir(name))
 	} else if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (w *Worktree) copyUsersDir(name string) error {
 	if !pathExists(users) {
 		return nil
 	}
-	if err := errors.Join(forceRemove(own), os.Mkdir(own, 0o700)); err != nil {
+	if err := errors.Join(RemoveAll(own), os.Mkdir(own, 0o700)); err != nil {
 		return err
 	}
 	return os.CopyFS(own, os.DirFS(users))

@@ -40,7 +40,7 @@ func (w *Worktree) UpdateSubmodules(ctx context.Context, commits SubmoduleCommit
 	for _, sub := range w.submoduleRepositories() {
 		// One that is too broken for this was not checked out either, and is cloned again when it is needed.
 		if sub.resetSubmoduleRefs(ctx) != nil && ctx.Err() == nil {
-			err = errors.Join(err, forceRemove(sub.gitDir))
+			err = errors.Join(err, RemoveAll(sub.gitDir))
 		}
 	}
 	return err
@@ -120,7 +120,7 @@ func (w *Worktree) fetchSubmodule(ctx context.Context, sub submodule, sources []
 			return err
 		}
 		clone := w.inGitDir(filepath.Join("modules", sub.name))
-		if err := errors.Join(forceRemove(clone), forceRemove(dir), os.Mkdir(dir, 0o755)); err != nil {
+		if err := errors.Join(RemoveAll(clone), RemoveAll(dir), os.Mkdir(dir, 0o755)); err != nil {
 			return err
 		}
 	}

@@ -154,7 +154,7 @@ func (w *worker) removePool(ctx context.Context, p *workerPool) error {
 	if p.users > 0 {
 		return nil
 	}
-	if err := p.Remove(ctx); err != nil {
+	if err := errors.Join(p.KeepSpares(ctx), p.Remove(ctx)); err != nil {
 		return err
 	}
 	if err := w.transport.deleteLocal(ctx, placeRefs(p.Place), string(journal.Ref(workerID, string(p.Sprint), ""))); err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
@@ -174,4 +175,12 @@ func Sweep(ctx context.Context, repo *gitops.Repository) (removed int, err error
 	// A configuration that cannot be read names no fleet, and the rest is swept all the same.
 	config, _ := settings.Config(ctx, repo)
 	return runner.Sweep(ctx, repo, config.Fleet)
+}
+
+// FreeSpares removes the installs that were kept for this repository's next sprint,
+// and for repositories that are gone. It returns how many bytes of disk they took.
+func FreeSpares(ctx context.Context, repo *gitops.Repository) (freed int64, err error) {
+	// A configuration that cannot be read names no root, and the default one is searched.
+	config, _ := settings.Config(ctx, repo)
+	return pool.FreeSpares(ctx, repo, config.Workspace.Root)
 }

@@ -33,7 +33,7 @@ const (
 var (
 	checkoutTop = regexp.MustCompile(`\[scrum:(?:linked-)?checkout\]/?`)
 	// worktreeTop is the top of a job's worktree, on any machine.
-	worktreeTop     = regexp.MustCompile(`\[scrum:worktrees-\w+\]/[\w.-]+/\d+\b/?`)
+	worktreeTop     = regexp.MustCompile(`\[scrum:worktrees-\w+\]/[\w.-]+(?:/_\b)*/[\w.-]*\w/?`)
 	worktreesMarker = regexp.MustCompile(`\[scrum:worktrees-\w+\]`)
 	shortForms      = strings.NewReplacer(homeMarker, "~", gitMarker, ".git", tempMarker, "$TMPDIR")
 	// unescapeHTML gives what an encoder writes after SetEscapeHTML(false).
@@ -49,7 +49,7 @@ type Map struct {
 }
 
 // New returns the Map of a repository whose jobs have their worktrees in
-// worktrees/SPRINT/NUMBER.
+// worktrees/SLOT/NAME, with any number of directories named _ between those two.
 func New(repo *gitops.Repository, worktrees string) Map {
 	var m Map
 	m.add(homeMarker, os.Getenv("HOME"))

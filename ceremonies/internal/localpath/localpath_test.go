@@ -22,6 +22,8 @@ func TestShorten(t *testing.T) {
 	for text, want := range map[string]string{
 		"rootdir: /home/ann/worktrees/app-1/sprint-1/12":       "rootdir: .",
 		"/home/ann/worktrees/app-1/sprint-1/2/src/a.go:3: bad": "src/a.go:3: bad",
+		"/home/ann/worktrees/app-1/slot-2/_/_/my-app/src/a.go": "src/a.go",
+		"in /home/ann/worktrees/app-1/slot-2/_app/a.go.":       "in a.go.",
 		"/home/ann/worktrees/app-1/sprint-1":                   "<worktrees>/sprint-1",
 		"[scrum:worktrees-0a1b2c3d]/worker-7/1/a.go":           "a.go",
 		"log: /home/ann/my app/.git/scrum/stdout":              "log: .git/scrum/stdout",

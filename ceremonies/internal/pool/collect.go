@@ -142,7 +142,7 @@ func (r *Runner) closeAbandoned(ctx context.Context, open openCall) error {
 	if err != nil {
 		return err
 	}
-	worktree := r.Repo.Worktree(open.Request.Dir)
+	worktree := r.owned(open.Request.Dir)
 	defer worktree.Release()
 	result, err := r.close(ctx, worktree, open, reply)
 	if err != nil || open.Before == nil {

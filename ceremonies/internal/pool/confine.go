@@ -26,12 +26,12 @@ func (r *Runner) confine(l *lease, own ...string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	closed = append(closed, filepath.Dir(filepath.Dir(r.Dir)))
+	closed = append(closed, r.root())
 
 	granted := r.granted()
 	sandbox.EnsureDirs(granted...)
 	rules := slices.Concat(
-		sandbox.Scratch(), sandbox.Writable(granted...), sandbox.ReadOnly(closed...),
+		sandbox.Scratch(), sandbox.ReadOnly(l.siblings.Targets()...), sandbox.Writable(granted...), sandbox.ReadOnly(closed...),
 		sandbox.Writable(l.Dir, l.GitDir()), sandbox.Writable(own...), r.cliRules(l),
 	)
 	if l.isolation != nil {

@@ -167,12 +167,12 @@ func exists(path string) bool {
 
 // TightestDisk returns the directory, of those that jobs write to, with the fewest bytes free.
 func TightestDisk(repo *gitops.Repository, workspace config.Workspace) (tightest string, free uint64, err error) {
-	pool, err := poolDir(repo, "sprint", workspace.Root)
+	pool, err := poolDir(repo, workspace.Root)
 	if err != nil {
 		return "", 0, err
 	}
 	free = math.MaxUint64
-	for _, dir := range []string{repo.CommonDir, filepath.Dir(filepath.Dir(pool)), os.TempDir()} {
+	for _, dir := range []string{repo.CommonDir, filepath.Dir(pool), os.TempDir()} {
 		existing := dir
 		for !exists(existing) {
 			existing = filepath.Dir(existing)

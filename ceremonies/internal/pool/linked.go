@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/scrum-cli/scrum/agents/call"
@@ -15,8 +16,13 @@ import (
 // linkedWorktreesOf returns the worktrees that the first release left of a sprint.
 func linkedWorktreesOf(repo *gitops.Repository, sprint sprints.ID) ([]gitops.LinkedWorktree, error) {
 	worktrees, err := repo.LinkedWorktrees()
-	pool := poolPattern(sprint)
-	return slices.DeleteFunc(worktrees, func(w gitops.LinkedWorktree) bool { return !pool.MatchString(w.Dir) }), err
+	return slices.DeleteFunc(worktrees, func(w gitops.LinkedWorktree) bool { return !isInSprintDir(w.Dir, sprint) }), err
+}
+
+// isInSprintDir reports whether a worktree lies where the first release put a sprint's.
+// It goes by the end of the path, since the root or the repository may have moved.
+func isInSprintDir(dir string, sprint sprints.ID) bool {
+	return regexp.MustCompile(`-[0-9a-f]{8}/` + regexp.QuoteMeta(gitops.RefSafe(string(sprint))) + `/\d+$`).MatchString(dir)
 }
 
 // adoptLinked migrates those worktrees, and the calls that were left open in them.

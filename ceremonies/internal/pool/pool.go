@@ -19,10 +19,13 @@ const (
 	forChecks use = "checks"
 )
 
-// slot is a worktree of the pool.
+// slot is a place in the pool for a worktree.
 type slot struct {
+	// Worktree has no Dir until a job first needs one.
 	*gitops.Worktree
 	memo memo
+	// awaited counts the jobs that wait for this very slot, under the pool's mutex.
+	awaited int
 	// cli is of the job that has the worktree now.
 	cli confinedCLI
 }
@@ -33,13 +36,15 @@ type memo struct {
 	Setup setupStamp `json:"setup,omitzero"`
 }
 
-// loadMemo reads the memo. Without one, the worktree is wiped before it is used.
-func (s *slot) loadMemo() {
-	s.memo = memo{}
-	if jsonfile.Read(s.MemoPath(), &s.memo) != nil {
-		s.memo = memo{}
+// memoOf reads a worktree's memo. Without one, the worktree is wiped before it is used.
+func memoOf(w *gitops.Worktree) (m memo) {
+	if w.Dir == "" || jsonfile.Read(w.MemoPath(), &m) != nil {
+		return memo{}
 	}
+	return m
 }
+
+func (s *slot) loadMemo() { s.memo = memoOf(s.Worktree) }
 
 func (s *slot) saveMemo(m memo) error {
 	s.memo = m
@@ -65,8 +70,8 @@ type pool struct {
 	mu sync.Mutex
 	// idle has the most recently used slot first.
 	idle []*slot
-	// awaited has every slot's directory, and counts the jobs that wait for it.
-	awaited map[string]int
+	// all has those that are taken too.
+	all []*slot
 	// returned is closed and replaced whenever a slot is put back.
 	returned chan struct{}
 }
@@ -74,7 +79,7 @@ type pool struct {
 func (p *pool) filled() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return len(p.awaited) > 0
+	return len(p.all) > 0
 }
 
 // servingAgents counts the slots that are taken, or warm for an agent.
@@ -90,18 +95,36 @@ func (p *pool) servingAgents() int {
 	return count
 }
 
-// fill replaces the slots. No job may be running.
+// fill makes the slots, and puts those worktrees in them that there is room for.
 func (p *pool) fill(worktrees []*gitops.Worktree) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.idle = nil
-	p.awaited = map[string]int{}
-	for _, worktree := range worktrees {
-		s := &slot{Worktree: worktree}
-		s.loadMemo()
-		p.idle = append(p.idle, s)
-		p.awaited[s.Dir] = 0
+	for i := range cap(p.jobs) {
+		s := &slot{Worktree: &gitops.Worktree{}}
+		if i < len(worktrees) {
+			s.Worktree = worktrees[i]
+			s.loadMemo()
+		}
+		p.all = append(p.all, s)
 	}
+	p.idle = slices.Clone(p.all)
+}
+
+// drain takes all the slots out. No job may be running.
+func (p *pool) drain() []*slot {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	all := p.all
+	p.all, p.idle = nil, nil
+	return all
+}
+
+// replace puts another worktree in a slot that the caller has taken.
+func (p *pool) replace(s *slot, w *gitops.Worktree) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s.Worktree = w
+	s.loadMemo()
 }
 
 // take waits for a slot. It prefers the one asked for, then a warm one, best
@@ -115,14 +138,15 @@ func (p *pool) take(ctx context.Context, w preference) (*slot, error) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if _, known := p.awaited[w.dir]; known && w.wait {
-		return p.await(ctx, w.dir)
+	asked := func(s *slot) bool { return w.dir != "" && s.Dir == w.dir }
+	if at := slices.IndexFunc(p.all, asked); at >= 0 && w.wait {
+		return p.await(ctx, p.all[at])
 	}
 	// Each job that waits has an element in jobs, so one slot at least is left.
-	free := slices.DeleteFunc(slices.Clone(p.idle), func(s *slot) bool { return p.awaited[s.Dir] > 0 })
+	free := slices.DeleteFunc(slices.Clone(p.idle), func(s *slot) bool { return s.awaited > 0 })
 	best := free[len(free)-1]
 	for _, suits := range []func(*slot) bool{
-		func(s *slot) bool { return s.Dir == w.dir },
+		asked,
 		func(s *slot) bool { return s.memo.Use == w.use && w.setup.exact && w.setup.accepts(s.memo.Setup) },
 		func(s *slot) bool {
 			return s.memo.Use == w.use && s.Commit() == w.commit && !w.setup.isParent(s.memo.Setup.Tree)
@@ -141,12 +165,11 @@ func (p *pool) take(ctx context.Context, w preference) (*slot, error) {
 }
 
 // await takes one slot as soon as it is idle. The caller holds mu, and an element in jobs.
-func (p *pool) await(ctx context.Context, dir string) (*slot, error) {
-	p.awaited[dir]++
-	defer func() { p.awaited[dir]-- }()
+func (p *pool) await(ctx context.Context, s *slot) (*slot, error) {
+	s.awaited++
+	defer func() { s.awaited-- }()
 	for ctx.Err() == nil {
-		if at := slices.IndexFunc(p.idle, func(s *slot) bool { return s.Dir == dir }); at >= 0 {
-			s := p.idle[at]
+		if at := slices.Index(p.idle, s); at >= 0 {
 			p.idle = slices.Delete(p.idle, at, at+1)
 			return s, nil
 		}

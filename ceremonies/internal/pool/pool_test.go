@@ -28,7 +28,7 @@ func TestPoolGrowsAsNeededAndStaysWarm(t *testing.T) {
 	p := newProject(t, config.Config{MaxJobs: 4})
 	same(t, "worktrees before any job", len(p.worktrees()), 0)
 	first := p.Call(p.Reviewer("true"))
-	if !regexp.MustCompile(`^` + os.Getenv("HOME") + `/scrum-worktrees/` + filepath.Base(p.Root) + `-[0-9a-f]{8}/sprint-1/1$`).MatchString(first.Worktree) {
+	if !regexp.MustCompile(`^` + os.Getenv("HOME") + `/scrum-worktrees/` + filepath.Base(p.Root) + `-[0-9a-f]{8}/slot-1/1$`).MatchString(first.Worktree) {
 		t.Errorf("the worktree is %s", first.Worktree)
 	}
 	for range 2 {

@@ -42,27 +42,24 @@ type prepareResult struct {
 
 // prepare makes the worktree a clean checkout, with all that a job needs besides.
 func (r *Runner) prepare(ctx context.Context, l *lease, o prepareOptions) (ready prepareResult, err error) {
-	if err := l.assign(ctx, o.use, o.commit); err != nil {
+	if err := l.assign(ctx, o.use, o.commit, r.basis); err != nil {
 		return failedCheckout(err)
 	}
-	// Whoever changed a manifest has probably installed from it.
-	if stamp := l.memo.Setup; stamp.Digest != "" && !stamp.Lent && !stamp.matches(r.Config.Workspace.Setup, l.Dir) {
-		stamp.Digest, stamp.Tree = "", ""
-		if err := l.saveMemo(memo{Use: o.use, Setup: stamp}); err != nil {
-			return ready, err
-		}
+	if err := r.noteChangedManifests(l.slot); err != nil {
+		return ready, err
 	}
 	if ready.draftRefused, err = r.checkOut(ctx, l, o); err != nil {
 		return failedCheckout(err)
 	}
 	// The checkout may have had to make the worktree anew, without its memo.
 	l.loadMemo()
-	if l.memo.Use == unknown {
-		if err := l.saveMemo(memo{Use: o.use}); err != nil {
+	if m := l.memo; m.Use == unknown || m.Setup.Stripped {
+		m.Use, m.Setup.Stripped = o.use, false
+		if err := l.saveMemo(m); err != nil {
 			return ready, err
 		}
 	}
-	if err := l.ShareRefs(ctx, r.shared(o)); err != nil {
+	if err := errors.Join(l.ShareRefs(ctx, r.shared(o)), r.linkSiblings(ctx, l, o)); err != nil {
 		return ready, err
 	}
 	l.env = l.Environ(append(credentials.Variables(), OutboxVariable, call.ArtifactsVariable)...)
@@ -175,9 +172,12 @@ func (r *Runner) ignorePatterns(commit sprints.Hash, dir string) []string {
 }
 
 // assign records what the worktree is about to be used for. Only one that has
-// served checks alone is trusted with another as it is.
-func (s *slot) assign(ctx context.Context, next use, commit sprints.Hash) error {
+// served checks alone is trusted with another as it is, and none whose setup had another basis.
+func (s *slot) assign(ctx context.Context, next use, commit sprints.Hash, basis string) error {
 	s.loadMemo()
+	if s.memo.Setup.Finished && s.memo.Setup.Basis != basis {
+		return s.empty(ctx, next, commit)
+	}
 	if s.memo.Use == next {
 		return nil
 	}
@@ -195,8 +195,13 @@ func (s *slot) empty(ctx context.Context, next use, commit sprints.Hash) error {
 	return s.saveMemo(memo{Use: next})
 }
 
+// kept says which untracked files outlast a job.
+func (r *Runner) kept(setup setupStamp) gitops.Keep {
+	return gitops.Keep{Patterns: r.keep, Unignored: setup.patterns()}
+}
+
 func (r *Runner) checkOut(ctx context.Context, l *lease, o prepareOptions) (draftRefused bool, err error) {
-	keep := gitops.Keep{Patterns: r.keep, Unignored: l.memo.Setup.patterns()}
+	keep := r.kept(l.memo.Setup)
 	if o.setup.borrows {
 		keep.Patterns = slices.Concat(keep.Patterns, keep.Unignored)
 	}

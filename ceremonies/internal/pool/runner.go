@@ -4,12 +4,15 @@
 // A call is open from just before its agent starts until its work is on refs in
 // the user's repository. No job touches a worktree while a call that has stopped
 // running is still open, which is why no crash loses work.
+//
+// A sprint claims a worktree when a job first needs it, and has it until the sprint
+// is over, whether or not its driver lives. What was installed there then becomes
+// a spare, which the next sprint can claim.
 package pool
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -20,6 +23,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/copies"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
+	"github.com/scrum-cli/scrum/ceremonies/internal/siblings"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/redact"
@@ -38,6 +42,8 @@ type Options struct {
 	// Saved is the prefix of the refs that hold agents' work, which are named
 	// <Saved>/<call>/commit, <Saved>/<call>/draft and so on.
 	Saved gitops.Ref
+	// Fresh takes no spare, for jobs that must owe nothing to earlier ones.
+	Fresh bool
 	// Worker is set on a fleet's worker.
 	Worker *Worker
 }
@@ -56,7 +62,7 @@ type Worker struct {
 // A job waits while Config.MaxJobs others run.
 type Runner struct {
 	Options
-	// Dir holds the worktrees.
+	// Dir holds the worktrees of all the repository's sprints.
 	Dir  string
 	keep []string
 	pool *pool
@@ -64,14 +70,20 @@ type Runner struct {
 	secrets atomic.Pointer[redact.Set]
 	// minFree is the free space, in bytes, below which a disk counts as full.
 	minFree uint64
-	// ignores and inputs hold what was found in a commit's files, for every job on it.
-	ignores, inputs sync.Map
+	// spareLimit bounds the spares under the root, in bytes.
+	spareLimit int64
+	// ignores, inputs and siblings hold what was found in a commit's files, for every job on it.
+	ignores, inputs, siblings sync.Map
+	// neighbours searches once for the projects beside the user's checkout.
+	neighbours func() siblings.Set
 	// findIsolation tries isolation out once, for the first job that asks for it.
 	findIsolation func() (*sandbox.Isolation, error)
 
 	// initMu guards the fields below, which the first job fills.
 	initMu sync.Mutex
 	copies copies.Set
+	// basis is what a setup depends on besides its tree.
+	basis string
 	// bwrap is empty where jobs run unconfined.
 	bwrap sandbox.Bubblewrap
 
@@ -88,14 +100,15 @@ func New(opts Options) (*Runner, error) {
 	if !filepath.IsAbs(opts.Logs) || opts.Saved == "" || opts.Sprint == "" {
 		return nil, errors.New("a runner needs a sprint, an absolute directory for logs and a prefix for saved work")
 	}
-	dir, err := poolDir(opts.Repo, opts.Sprint, opts.Config.Workspace.Root)
+	dir, err := poolDir(opts.Repo, opts.Config.Workspace.Root)
 	if err != nil {
 		return nil, err
 	}
-	r := &Runner{Options: opts, Dir: dir, minFree: fullDisk}
+	r := &Runner{Options: opts, Dir: dir, minFree: fullDisk, spareLimit: maxSpareBytes}
 	r.pool = &pool{jobs: make(chan struct{}, max(opts.Config.MaxJobs, 1)), returned: make(chan struct{})}
 	r.secrets.Store(&redact.Set{})
 	r.findIsolation = sync.OnceValues(func() (*sandbox.Isolation, error) { return sandbox.FindIsolation(context.Background()) })
+	r.neighbours = sync.OnceValue(func() siblings.Set { return siblings.Neighbours(r.Repo.Root) })
 	for _, pattern := range opts.Config.Workspace.Keep {
 		if strings.HasPrefix(pattern, "./") {
 			pattern = pattern[1:]
@@ -108,9 +121,13 @@ func New(opts Options) (*Runner, error) {
 // lease is what one job has to itself: a worktree, and ports.
 type lease struct {
 	*slot
-	ports ports
+	// claimed means that the worktree became the sprint's for this job.
+	claimed bool
+	ports   ports
 	// env, and for an agent the patterns of files that git is to ignore, are set by prepare.
 	env, ignores []string
+	// siblings, also set by prepare, are linked around the worktree.
+	siblings siblings.Set
 	// staleSetup, also set by prepare, means that what the setup left was made from other files.
 	staleSetup bool
 	// bounds restrict the commands that run next.
@@ -123,7 +140,7 @@ func (r *Runner) acquire(ctx context.Context, commit sprints.Hash, want preferen
 	if _, err := r.Repo.ReadCommit(ctx, commit); err != nil {
 		return nil, err
 	}
-	if err := r.fillPool(ctx); err != nil {
+	if err := r.fillPool(ctx, commit); err != nil {
 		return nil, err
 	}
 	want.commit = commit
@@ -133,6 +150,9 @@ func (r *Runner) acquire(ctx context.Context, commit sprints.Hash, want preferen
 	}
 	l := &lease{slot: slot}
 	if err = r.closeOpenCalls(ctx); err == nil {
+		l.claimed, err = r.furnish(ctx, slot, want)
+	}
+	if err == nil {
 		err = slot.Acquire(ctx, commit)
 	}
 	if err == nil {
@@ -152,7 +172,7 @@ func (r *Runner) release(l *lease) {
 }
 
 // fillPool finds out what all jobs need. A worktree is made when a job first holds it.
-func (r *Runner) fillPool(ctx context.Context) (err error) {
+func (r *Runner) fillPool(ctx context.Context, commit sprints.Hash) (err error) {
 	r.initMu.Lock()
 	defer r.initMu.Unlock()
 	if r.pool.filled() {
@@ -164,9 +184,10 @@ func (r *Runner) fillPool(ctx context.Context) (err error) {
 	if r.copies, err = copies.Find(ctx, r.Repo, r.Config.Workspace.Copy); err != nil {
 		return err
 	}
-	worktrees := make([]*gitops.Worktree, cap(r.pool.jobs))
-	for i := range worktrees {
-		worktrees[i] = r.Repo.Worktree(filepath.Join(r.Dir, fmt.Sprint(i+1)))
+	r.basis = r.setupBasis(r.siblingsAt(ctx, commit))
+	worktrees, err := r.reclaim(ctx)
+	if err != nil {
+		return err
 	}
 	r.pool.fill(worktrees)
 	return nil
@@ -189,7 +210,8 @@ func (r *Runner) warmOne(ctx context.Context, commit sprints.Hash) bool {
 		return false
 	}
 	defer r.release(l)
-	if l.memo.Use != unknown {
+	// A spare that has just been claimed has no checkout yet.
+	if l.memo.Use != unknown && !l.claimed {
 		return false
 	}
 	dir, err := os.MkdirTemp(r.Logs, "warm-")

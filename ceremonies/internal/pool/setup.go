@@ -24,11 +24,15 @@ import (
 type setupStamp struct {
 	// Finished is false where the setup never ran or was interrupted, so that what it made is unknown.
 	Finished bool `json:"finished,omitempty"`
+	// Basis stands for all that the run depended on besides the tree.
+	Basis string `json:"basis,omitempty"`
 	// Tree is the product tree from which all that the setup left was made. It
 	// is empty if there is no one such tree.
 	Tree gitops.Hash `json:"tree,omitempty"`
 	// Lent means that broken code has run beside what the setup left, and may have changed it.
 	Lent bool `json:"lent,omitempty"`
+	// Stripped means that the worktree was a spare, and has had no checkout since.
+	Stripped bool `json:"stripped,omitempty"`
 	// Digest covers the command and the contents of Inputs. It is empty if the
 	// run cannot serve another job: it failed, or made what recycling removes.
 	Digest string   `json:"digest,omitempty"`
@@ -61,6 +65,16 @@ func digest(command, dir string, files []string) string {
 		fmt.Fprintf(sum, "%q%x", file, sha256.Sum256(content))
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+// noteChangedManifests looks at the files as the last job left them. Whoever changed a manifest has probably installed from it.
+func (r *Runner) noteChangedManifests(s *slot) error {
+	m := s.memo
+	if stamp := m.Setup; stamp.Digest == "" || stamp.Lent || stamp.Stripped || stamp.matches(r.Config.Workspace.Setup, s.Dir) {
+		return nil
+	}
+	m.Setup.Digest, m.Setup.Tree = "", ""
+	return s.saveMemo(m)
 }
 
 // ensureSetup runs workspace.setup unless its last run is good enough for the
@@ -107,7 +121,7 @@ func (r *Runner) runSetup(ctx context.Context, l *lease, o prepareOptions, input
 			return pipeline.CheckResult{}, err
 		}
 	}
-	stamp := setupStamp{Finished: true, Digest: digest(command, l.Dir, inputs), Inputs: inputs}
+	stamp := setupStamp{Finished: true, Basis: r.basis, Digest: digest(command, l.Dir, inputs), Inputs: inputs}
 	if len(before.installed) == 0 || o.setup.isFrom(last.Tree) {
 		stamp.Tree = o.setup.tree
 	}

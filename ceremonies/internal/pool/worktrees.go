@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
+	"github.com/scrum-cli/scrum/ceremonies/internal/siblings"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/advice"
 	"github.com/scrum-cli/scrum/internal/immutable"
@@ -33,6 +33,13 @@ func Worktrees(repo *gitops.Repository, sprint sprints.ID) ([]string, error) {
 	), errors.Join(err, linkedErr)
 }
 
+func worktreesOf(repo *gitops.Repository, sprint sprints.ID) ([]*gitops.Worktree, error) {
+	worktrees, err := repo.Worktrees()
+	return immutable.Filter(worktrees, func(w *gitops.Worktree) bool {
+		return w.Owner == string(sprint) || w.Owner == "" && isInSprintDir(w.Dir, sprint)
+	}), err
+}
+
 // Remove saves what agents left in the sprint's worktrees, and then removes
 // those and the directories that they leave empty. It can be repeated. No job may
 // be running.
@@ -40,62 +47,53 @@ func (r *Runner) Remove(ctx context.Context) error {
 	if err := r.closeOpenCalls(ctx); err != nil {
 		return err
 	}
-	r.pool.fill(nil)
+	r.pool.drain()
 	worktrees, err := worktreesOf(r.Repo, r.Sprint)
 	if err != nil {
 		return err
 	}
-	pools, err := iter.MapErr(worktrees, func(w **gitops.Worktree) (string, error) { return filepath.Dir((*w).Dir), (*w).Remove(ctx) })
+	slots, err := iter.MapErr(worktrees, func(w **gitops.Worktree) (string, error) { return siblings.SlotOf((*w).Dir), (*w).Delete(ctx) })
 	if err != nil {
 		return err
 	}
-	for _, dir := range slices.Compact(append([]string{r.Dir}, pools...)) {
-		// What is left in our own is a worktree whose record is gone, or an agent's stray files.
-		if !strings.HasSuffix(dir, "/"+poolName(r.Repo, r.Sprint)) {
-			_ = os.Remove(dir)
-		} else if err := os.RemoveAll(dir); err != nil {
+	// The records go last. Until then they keep other sprints out of the slots, and lead a later attempt here.
+	for _, slot := range slots {
+		if err := gitops.RemoveAll(slot); err != nil {
 			return fmt.Errorf("remove the worktrees: %w", err)
 		}
-		removeEmptyParents(dir)
+		removeEmptyParents(slot)
 	}
-	return nil
+	_, err = iter.MapErr(worktrees, func(w **gitops.Worktree) (struct{}, error) { return struct{}{}, (*w).Unregister(ctx) })
+	return err
 }
 
-func removeEmptyParents(pool string) {
-	dir := filepath.Dir(pool)
-	for os.Remove(dir) == nil {
-		dir = filepath.Dir(dir)
-		if !slices.Contains([]string{homeRoot, "worktrees", "scrum"}, filepath.Base(dir)) {
+// removeEmptyParents removes the directory that held a slot if it is empty, and then the root, unless the user named that.
+func removeEmptyParents(slot string) {
+	pool := filepath.Dir(slot)
+	_ = os.Remove(pool)
+	for dir := filepath.Dir(pool); slices.Contains([]string{homeRoot, "worktrees", "scrum"}, filepath.Base(dir)); dir = filepath.Dir(dir) {
+		if os.Remove(dir) != nil {
 			return
 		}
 	}
 }
 
-// poolPattern goes by the end of the path, so it also finds the worktrees of a
-// driver that had another root, or ran before the repository was moved.
-func poolPattern(sprint sprints.ID) *regexp.Regexp {
-	return regexp.MustCompile(`-[0-9a-f]{8}/` + regexp.QuoteMeta(gitops.RefSafe(string(sprint))) + `/\d+$`)
-}
-
-func worktreesOf(repo *gitops.Repository, sprint sprints.ID) ([]*gitops.Worktree, error) {
-	worktrees, err := repo.Worktrees()
-	pool := poolPattern(sprint)
-	return slices.DeleteFunc(worktrees, func(w *gitops.Worktree) bool { return !pool.MatchString(w.Dir) }), err
-}
-
-// poolName is the same from whichever of its checkouts a repository is opened.
-func poolName(repo *gitops.Repository, sprint sprints.ID) string {
-	name := filepath.Base(strings.TrimSuffix(repo.CommonDir, ".git"))
+// poolName is the same from whichever of its checkouts a repository is opened. It is never hidden.
+func poolName(repo *gitops.Repository) string {
+	name := strings.TrimLeft(filepath.Base(strings.TrimSuffix(repo.CommonDir, ".git")), ".")
 	sum := sha256.Sum256([]byte(repo.CommonDir))
-	return filepath.Join(fmt.Sprintf("%s-%x", name, sum[:4]), gitops.RefSafe(string(sprint)))
+	return fmt.Sprintf("%s-%x", name, sum[:4])
 }
+
+// root holds the worktrees of all repositories.
+func (r *Runner) root() string { return filepath.Dir(r.Dir) }
 
 // homeRoot, in the home directory, holds the worktrees. Its name has no leading
 // dot, since real test suites fail below a hidden directory.
 const homeRoot = "scrum-worktrees"
 
 // poolDir takes the setting workspace.root, which may be empty.
-func poolDir(repo *gitops.Repository, sprint sprints.ID, root string) (string, error) {
+func poolDir(repo *gitops.Repository, root string) (string, error) {
 	if state := os.Getenv("XDG_STATE_HOME"); root == "" && filepath.IsAbs(state) {
 		root = filepath.Join(state, "scrum", "worktrees")
 	}
@@ -107,7 +105,7 @@ func poolDir(repo *gitops.Repository, sprint sprints.ID, root string) (string, e
 	if strings.HasPrefix(root+"/", repo.CommonDir+"/") {
 		return "", advice.Errorf("the worktrees would lie in the git directory, at %s", root).WithFix("set workspace.root to a directory outside it")
 	}
-	return filepath.Join(root, poolName(repo, sprint)), nil
+	return filepath.Join(root, poolName(repo)), nil
 }
 
 // realPath resolves links, as git does, in as much of the path as exists.
@@ -121,7 +119,6 @@ func realPath(path string) string {
 // Paths returns the directories of this machine that no record and no remote
 // may hold, for jobs that run with that configuration.
 func Paths(repo *gitops.Repository, config config.Config) localpath.Map {
-	// All of a repository's pools lie side by side. With no place for them, no job runs.
-	pool, _ := poolDir(repo, "any", config.Workspace.Root)
-	return localpath.New(repo, filepath.Dir(pool))
+	pool, _ := poolDir(repo, config.Workspace.Root) // with no place for worktrees, no job runs
+	return localpath.New(repo, pool)
 }

@@ -35,12 +35,18 @@ type Runner struct {
 }
 
 // New returns a sprint's runner. It makes no worktree and contacts no fleet yet.
-func New(ctx context.Context, repo *gitops.Repository, id sprints.ID, config config.Config, note progress.Note) (r Runner, err error) {
+func New(ctx context.Context, repo *gitops.Repository, id sprints.ID, config config.Config, note progress.Note) (Runner, error) {
+	return open(ctx, pool.Options{Repo: repo, Sprint: id, Config: config}, note)
+}
+
+// open fills in the rest of the options.
+func open(ctx context.Context, opts pool.Options, note progress.Note) (r Runner, err error) {
+	repo, id, config := opts.Repo, opts.Sprint, opts.Config
 	if r.Secrets, err = secrets.Known(ctx, repo, config); err != nil {
 		return r, err
 	}
-	logs, saved := journal.LogDir(repo, id), journal.SavedRef(id)
-	if r.pool, err = pool.New(pool.Options{Repo: repo, Sprint: id, Config: config, Logs: logs, Saved: saved}); err != nil {
+	opts.Logs, opts.Saved = journal.LogDir(repo, id), journal.SavedRef(id)
+	if r.pool, err = pool.New(opts); err != nil {
 		return r, err
 	}
 	r.pool.RedactLogs(r.Secrets)
@@ -50,7 +56,7 @@ func New(ctx context.Context, repo *gitops.Repository, id sprints.ID, config con
 		return r, nil
 	}
 	r.Fleet, err = job.OpenFleet(ctx, job.Site{
-		Repo: repo, Sprint: id, Config: config, Dir: fleetDir(repo, id), Logs: logs, Saved: saved, Local: r.pool, Note: note,
+		Repo: repo, Sprint: id, Config: config, Dir: fleetDir(repo, id), Logs: opts.Logs, Saved: opts.Saved, Local: r.pool, Note: note,
 	})
 	r.Runner = secrets.Guard(r.Fleet, r.Secrets)
 	return r, err
@@ -83,6 +89,11 @@ func (r Runner) Warm(ctx context.Context, commit gitops.Hash, agents int) (stop 
 		}
 	})
 	return func() { cancel(); warming.Wait() }
+}
+
+// Release is Remove, but leaves what this runner's jobs installed for the next.
+func (r Runner) Release(ctx context.Context) error {
+	return errors.Join(r.pool.KeepSpares(ctx), r.Remove(ctx))
 }
 
 // Remove removes the worktrees, and what carried jobs to the fleet.

@@ -8,9 +8,11 @@ import (
 	"math/rand/v2"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
+	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -26,27 +28,56 @@ const (
 // IDOf names the lock, the worktree and the last transcripts of a role that is asked outside any sprint.
 func IDOf(role roles.Role) sprints.ID { return sprints.ID(nonSprintPrefix + role) }
 
-// Scratch does something in a runner of one worktree, outside any sprint, and
-// leaves nothing of it, also when ctx ends. After a kill, Sweep removes it.
+// Scratch does something in a runner of one worktree, outside any sprint. If all went
+// well, it leaves its install for the next runner. It leaves nothing else, also when
+// ctx ends. After a kill, Sweep removes it.
 func Scratch(ctx context.Context, repo *gitops.Repository, config config.Config, do func(Runner) error) error {
-	id := sprints.ID(fmt.Sprintf("%s%08x", scratchPrefix, rand.Uint32()))
+	return scratch(ctx, pool.Options{Repo: repo, Config: config}, do)
+}
+
+// Fresh is Scratch in a worktree that no job has used before, and none will after.
+func Fresh(ctx context.Context, repo *gitops.Repository, config config.Config, do func(Runner) error) error {
+	return scratch(ctx, pool.Options{Repo: repo, Config: config, Fresh: true}, do)
+}
+
+func scratch(ctx context.Context, opts pool.Options, do func(Runner) error) error {
+	repo, id := opts.Repo, sprints.ID(fmt.Sprintf("%s%08x", scratchPrefix, rand.Uint32()))
 	release, err := journal.Lock(ctx, repo, id)
 	if err != nil {
 		return err
 	}
 	defer release()
-	config.MaxJobs = 1
-	r, err := New(ctx, repo, id, config, nil)
+	opts.Sprint, opts.Config.MaxJobs = id, 1
+	r, err := open(ctx, opts, nil)
 	if err != nil {
 		return errors.Join(err, journal.Discard(repo, id))
 	}
 	defer r.Close()
+	jobs := &watched{Runner: r.Runner}
+	r.Runner = jobs
 	err = do(r)
+	// Whoever mends their machine after a failure must not get the same install again.
+	leave := r.Release
+	if err != nil || jobs.failed.Load() {
+		leave = r.Remove
+	}
 	// The directory is what lets Sweep find the rest, so it goes last.
-	if failure := r.Remove(context.WithoutCancel(ctx)); failure != nil {
+	if failure := leave(context.WithoutCancel(ctx)); failure != nil {
 		return errors.Join(err, failure)
 	}
 	return errors.Join(err, journal.Discard(repo, id))
+}
+
+// watched notes whether the last check failed.
+type watched struct {
+	job.Runner
+	failed atomic.Bool
+}
+
+func (w *watched) Check(ctx context.Context, check job.Check) (job.CheckResult, error) {
+	result, err := w.Runner.Check(ctx, check)
+	w.failed.Store(err != nil || !result.Checks.Passed())
+	return result, err
 }
 
 // Sweep removes what killed commands left of the runners outside any sprint,

@@ -290,10 +290,10 @@ func failurePath(repo *gitops.Repository, id sprints.ID) string {
 	return filepath.Join(journal.Dir(repo, id), "cleanup-failure")
 }
 
-// removeLeftovers removes the worktrees and, after a close, the refs whose commits the tag now holds.
+// removeLeftovers gives up the worktrees and removes, after a close, the refs whose commits the tag now holds.
 func (s *Sprint) removeLeftovers(ctx context.Context) error {
 	state := s.Journal.State()
-	if err := s.Runner.Remove(ctx); err != nil || !state.Closed() {
+	if err := s.Runner.Release(ctx); err != nil || !state.Closed() {
 		return err
 	}
 	pinned, err := s.Repo.Refs(ctx, string(journal.SavedRef(state.ID)), string(journal.Ref(state.ID, "stories")), string(journal.Ref(state.ID, "landed")),

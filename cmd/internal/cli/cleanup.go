@@ -25,7 +25,8 @@ func newCleanup(a *app) *cobra.Command {
 		Use:   "cleanup [sprint]",
 		Short: "Remove the worktrees of closed and aborted sprints",
 		Long: `Remove the worktrees of closed and aborted sprints, or of the one named. Work
-that is in them is saved first, and no branch or tag is touched.
+that is in them is saved first, and no branch or tag is touched. With no sprint
+named, it also frees the installs that were kept for the next sprint.
 
 With --key it retries one sprint's cleanup after a failure, which cleanup-status
 names. One key is one request, however often it is given.`,
@@ -68,6 +69,8 @@ type cleaner struct {
 	OK       bool                         `json:"ok"`
 	Error    string                       `json:"error,omitempty"`
 	Cleanups []maintenance.CleanupReceipt `json:"cleanups"`
+	// FreedBytes is the disk that kept installs took.
+	FreedBytes int64 `json:"freed_bytes"`
 
 	key string
 	out io.Writer
@@ -110,7 +113,10 @@ func (c *cleaner) all(ctx context.Context, repo *gitops.Repository) error {
 			fmt.Fprintf(c.out, "%s: still open, so it keeps its worktrees.\n", id)
 		}
 	}
-	if err := errors.Join(failures...); err != nil {
+	if c.FreedBytes, err = maintenance.FreeSpares(ctx, repo); c.FreedBytes > 0 {
+		fmt.Fprintf(c.out, "Freed %.1f MB of installs that were kept for the next sprint.\n", float64(c.FreedBytes)/1e6)
+	}
+	if err := errors.Join(append(failures, err)...); err != nil {
 		return err
 	}
 	fmt.Fprintln(c.out, "No finished sprint has a worktree left.")

@@ -1,0 +1,213 @@
+// Package siblings makes the dependencies that lie beside the user's checkout,
+// such as ../units, resolve from a worktree. The worktree lies in a directory of
+// its own, its slot, as deep as those paths climb, and links stand in for the rest:
+//
+//	slot/shared      → ../../shared, from the checkout
+//	slot/_/units     → ../units
+//	slot/_/3         the worktree
+package siblings
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/ecosystem"
+	"github.com/scrum-cli/scrum/gitops"
+)
+
+const (
+	// level names each directory between a slot and its worktree.
+	level = "_"
+	// maxSiblings ends the search among siblings that lead on and on.
+	maxSiblings = 1000
+)
+
+// plainName is a name that a worktree can take from the checkout. It is not
+// hidden, and localpath can tell where it ends.
+var plainName = regexp.MustCompile(`^\w[\w.-]*\w$`)
+
+// Set is the paths outside a checkout that a worktree is to reach. The zero Set has none.
+type Set struct {
+	checkout string
+	entries  map[entry]bool
+	// dirs are the dependencies themselves, which may lie deep in an entry.
+	dirs []string
+}
+
+// entry is a name in the directory so many levels above the checkout.
+type entry struct {
+	up   int
+	name string
+}
+
+// Find returns the siblings that a tree's manifests name, those that theirs name, and so on.
+func Find(checkout string, files fs.FS) Set {
+	s := Set{checkout: checkout, entries: map[entry]bool{}}
+	seen := map[string]bool{}
+	for todo := ecosystem.Siblings(files); len(todo) > 0 && len(seen) < maxSiblings; todo = todo[1:] {
+		if path := todo[0]; !seen[path] {
+			seen[path] = true
+			todo = append(todo, s.add(path)...)
+		}
+	}
+	return s
+}
+
+// add takes in a cleaned path from the checkout's top, and returns those that it leads to.
+func (s *Set) add(path string) (more []string) {
+	dir := filepath.Join(s.checkout, path)
+	parts := strings.Split(path, "/")
+	up := slices.IndexFunc(parts, func(part string) bool { return part != ".." })
+	if _, err := os.Stat(dir); err != nil || up == 0 || up > strings.Count(s.checkout, "/") {
+		return nil
+	}
+	if up < 0 {
+		// The checkout lies inside this dependency, so no one link can stand for it.
+		return entriesOf(dir, path)
+	}
+	e := entry{up, parts[up]}
+	s.entries[e] = true
+	if s.holdsCheckout(e) {
+		direct, _ := filepath.Rel(s.checkout, dir) // both are absolute
+		return []string{direct}
+	}
+	s.dirs = append(s.dirs, dir)
+	for _, next := range ecosystem.Siblings(os.DirFS(dir)) {
+		more = append(more, filepath.Join(path, next))
+	}
+	return more
+}
+
+// entriesOf returns the paths of what a directory holds, by way of its path from the checkout.
+func entriesOf(dir, path string) (paths []string) {
+	entries, _ := os.ReadDir(dir) // what cannot be read resolves for nobody
+	for _, entry := range entries {
+		if entry.Name() != ".git" {
+			paths = append(paths, filepath.Join(path, entry.Name()))
+		}
+	}
+	return paths
+}
+
+// Neighbours returns the projects in the directory that holds the checkout, on which a story may come to depend.
+func Neighbours(checkout string) Set {
+	s := Set{checkout: checkout, entries: map[entry]bool{}}
+	paths := entriesOf(filepath.Dir(checkout), "..")
+	for _, path := range paths[:min(len(paths), maxSiblings)] {
+		if name := filepath.Base(path); !strings.HasPrefix(name, ".") && isProject(filepath.Join(checkout, path)) {
+			s.entries[entry{1, name}] = true
+		}
+	}
+	return s
+}
+
+func isProject(dir string) bool {
+	entries, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return ecosystem.IsManifest(entry.Name()) })
+}
+
+// With returns a set that also links the other's entries.
+func (s Set) With(other Set) Set {
+	entries := map[entry]bool{}
+	maps.Copy(entries, s.entries)
+	maps.Copy(entries, other.entries)
+	s.entries = entries
+	return s
+}
+
+// Dirs returns the directories of the dependencies.
+func (s Set) Dirs() []string { return s.dirs }
+
+// Targets returns what the links lead to, outside the slot.
+func (s Set) Targets() (targets []string) {
+	for e := range s.entries {
+		if !s.holdsCheckout(e) {
+			targets = append(targets, e.from(s.checkout))
+		}
+	}
+	return targets
+}
+
+func (e entry) from(dir string) string { return filepath.Join(above(dir, e.up), e.name) }
+
+func above(dir string, levels int) string { return filepath.Join(dir, strings.Repeat("../", levels)) }
+
+// holdsCheckout reports whether an entry is the checkout, or a directory above it.
+func (s Set) holdsCheckout(e entry) bool { return e.from(s.checkout) == above(s.checkout, e.up-1) }
+
+// depth is how far below its slot a worktree has to lie.
+func (s Set) depth() int {
+	depth := 1
+	for e := range s.entries {
+		depth = max(depth, e.up)
+	}
+	return depth
+}
+
+// name is the checkout's, if a dependency leads back to it. A link of that name would
+// not do for Cargo, which takes one package under two paths for two. Otherwise it is
+// empty, since Docker Compose names a project after its directory, and a job's
+// `docker compose down` would end the user's containers.
+func (s Set) name() string {
+	if name := filepath.Base(s.checkout); s.entries[entry{1, name}] && plainName.MatchString(name) {
+		return name
+	}
+	return ""
+}
+
+// Place returns where in a slot its worktree goes, under that name unless it needs the checkout's.
+func (s Set) Place(slot, name string) string {
+	if needed := s.name(); needed != "" {
+		name = needed
+	}
+	return filepath.Join(slot, strings.Repeat(level+"/", s.depth()-1), name)
+}
+
+// Fit reports whether the siblings resolve from a worktree that was placed for others.
+func (s Set) Fit(slot, worktree string) bool {
+	return depthIn(slot, worktree) >= s.depth() && (s.name() == "" || s.name() == filepath.Base(worktree))
+}
+
+func depthIn(slot, worktree string) int {
+	return strings.Count(strings.TrimPrefix(worktree, slot), "/")
+}
+
+// SlotOf undoes Place.
+func SlotOf(worktree string) string {
+	slot := filepath.Dir(worktree)
+	for filepath.Base(slot) == level {
+		slot = filepath.Dir(slot)
+	}
+	return slot
+}
+
+// Link makes the slot hold the worktree, its repository and the links that fit, and
+// nothing else: neither another job's links, nor the files that it left beside its worktree.
+func (s Set) Link(w *gitops.Worktree) error {
+	depth := depthIn(SlotOf(w.Dir), w.Dir)
+	for up := 1; up <= depth; up++ {
+		if err := gitops.EmptyDir(above(w.Dir, up), filepath.Base(above(w.Dir, up-1)), filepath.Base(w.GitDir())); err != nil {
+			return err
+		}
+	}
+	for e := range s.entries {
+		if e.up > depth {
+			continue
+		}
+		target := e.from(s.checkout)
+		if s.holdsCheckout(e) {
+			target = above(w.Dir, e.up-1)
+		}
+		// The worktree itself may have the name.
+		if err := os.Symlink(target, e.from(w.Dir)); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return nil
+}
