@@ -3,6 +3,7 @@ package sprints_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 
@@ -19,10 +20,12 @@ import (
 // witness follows the facts that the rules accepted, with books of its own, and
 // objects to a landing or a close that they do not bear out.
 type witness struct {
-	checks  config.Checks
-	green   map[sprints.Hash]bool
-	cases   map[backlog.StoryID]*evidence
-	product sprints.Hash
+	checks config.Checks
+	green  map[sprints.Hash]bool
+	cases  map[backlog.StoryID]*evidence
+	// overtaken has the evidence of each commit that went back only because other work landed first.
+	overtaken map[sprints.Hash]*evidence
+	product   sprints.Hash
 	// audit and retro are since the last change to the product or to the stories.
 	audit *sprints.Audit
 	retro bool
@@ -47,6 +50,7 @@ func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 	switch f := fact.(type) {
 	case sprints.Opened:
 		*w = witness{checks: f.Config.Checks, green: map[sprints.Hash]bool{}, cases: map[backlog.StoryID]*evidence{}}
+		w.overtaken = map[sprints.Hash]*evidence{}
 		w.params, w.tip, w.product, w.cleared = f.Params, f.Base, f.BaseProduct, map[backlog.StoryID]sprints.Hash{}
 	case sprints.DeliveryChosen:
 		w.mode = f.Mode
@@ -92,7 +96,11 @@ func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 	case sprints.ChecksPassed:
 		w.cases[f.Story].checked = w.green[w.cases[f.Story].claim.Product]
 	case sprints.Proved:
-		w.cases[f.Story].proved = f.Proof.Refusal == ""
+		c := w.cases[f.Story]
+		c.proved = f.Proof.Refusal == ""
+		if resolves := c.claim.Resolves; resolves != nil {
+			return c.carry(w.overtaken[resolves.Reviewed])
+		}
 	case sprints.Reviewed:
 		// The user accepts the votes so far. Some pipelines have other reviews after them.
 		c := w.cases[f.Story]
@@ -110,6 +118,9 @@ func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 			w.audit, w.retro = nil, false
 		}
 	case sprints.SentBack:
+		if c := w.cases[f.Story]; c != nil && f.Overtaken {
+			w.overtaken[c.claim.Commit] = c
+		}
 		delete(w.cases, f.Story)
 		w.audit, w.retro = nil, false
 	case sprints.Landed:
@@ -137,6 +148,18 @@ func (w *witness) merge(m sprints.Merge) error {
 	leftToCI := m.Story == "" && (w.params.Config.ChecksRemotely() || w.params.Purpose == sprints.ForFix && m.Commit == m.Work)
 	if !w.green[m.Product] && !leftToCI {
 		return errors.New("the branch moved to a tree that has not passed the checks")
+	}
+	return nil
+}
+
+// carry takes over the verdicts on a reviewed commit, but the critic's only for its automatic merge.
+func (e *evidence) carry(reviewed *evidence) error {
+	if err := reviewed.bearsOut(e.claim.Resolves.Reviewed, false); err != nil {
+		return fmt.Errorf("verdicts were carried from a commit that could not have landed: %w", err)
+	}
+	e.reviews, e.accepted = maps.Clone(reviewed.reviews), reviewed.accepted
+	if !e.claim.Resolves.Automatic {
+		delete(e.reviews, roles.Critic)
 	}
 	return nil
 }

@@ -75,7 +75,7 @@ func (f Claimed) validate(s *State) error {
 	if question := s.Messages.OpenQuestion(story); question != nil {
 		return Refuse("%s waits for a reply to message %d", story.ID, question.ID)
 	}
-	return nil
+	return validateResolution(story, f.Claim)
 }
 
 func (f Claimed) apply(s *State, _ time.Time) error {
@@ -158,8 +158,11 @@ func (f Proved) validate(s *State) error {
 }
 
 func (f Proved) apply(s *State, _ time.Time) error {
-	return s.editClaimed(f.Story, func(_ *Story, round *Round) {
+	return s.editClaimed(f.Story, func(story *Story, round *Round) {
 		round.Proof = &f.Proof
+		if f.Proof.Refusal == "" {
+			carryVerdicts(story, round)
+		}
 	})
 }
 
@@ -209,6 +212,8 @@ func requireVerdict(s *State, id backlog.StoryID, review pipeline.Review, caller
 		return Refuse("%s is not a reviewer of %s", review.Role, id)
 	case p.Caller(review.Role) != caller:
 		return Refuse("in this round of %s, the verdict of the %s comes from the %s", id, review.Role, p.Caller(review.Role))
+	case review.Carried != "":
+		return Refuse("the verdict of the %s is about %s, and only the program carries one over", review.Role, review.Carried.Short())
 	case !review.Confidence.Valid():
 		return Refuse("the confidence %s is not between 0 and 1", review.Confidence)
 	case story.Round().Review(review.Role) != nil:
@@ -298,6 +303,9 @@ func (f SentBack) validate(s *State) error {
 	if story == nil {
 		return s.noStory(f.Story)
 	}
+	if f.Overtaken && (f.Step != pipeline.StepLand && f.Step != pipeline.StepPull || !s.Overtaken(story)) {
+		return Refuse("nothing new has landed ahead of %s", story.ID)
+	}
 	steps := story.Round().Pipeline.Track()
 	if f.Step == pipeline.StepAudit {
 		steps = []pipeline.Step{pipeline.StepLanded}
@@ -311,6 +319,9 @@ func (f SentBack) validate(s *State) error {
 func (f SentBack) apply(s *State, _ time.Time) error {
 	return s.editRound(f.Story, func(story *Story, round *Round) {
 		round.Rejection = &f.Rejection
+		if f.Overtaken {
+			round.overtakenBy = s.Tip
+		}
 		if f.Step == pipeline.StepPull {
 			story.attemptsFrom = len(story.Rounds)
 			story.Incoming = cmp.Or(f.Incoming, story.Incoming)

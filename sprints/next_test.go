@@ -36,6 +36,7 @@ func TestSprintIsNeverStuck(t *testing.T) {
 				seen["back at "+string(fact.Step)] = true
 			case sprints.Landed:
 				reach("the landing of a hand-in", s.States[i].Story(fact.Story).Round().ByUser)
+				reach("the landing of a resolution", s.States[i].Story(fact.Story).Round().Claim.Resolves != nil)
 			case sprints.CallStarted:
 				if story := s.States[i].Story(fact.Story); fact.Role == roles.Implementer && story.Taken() {
 					t.Errorf("an implementer is called for %s, which the user has taken over", story.ID)
@@ -50,7 +51,7 @@ func TestSprintIsNeverStuck(t *testing.T) {
 		"quality-gate-fail", "no-verdict", "could-not-rule", "agent-failed", "back at claim", "back at checks", "back at proof",
 		"back at verifier", "back at critic", "back at panel", "back at land", "back at audit", "back at revert",
 		"back at pull-request", "back at steer", "a story's pull request", "an offer after the close", "a withdrawal", "the close of a fix", "a close on remote checks",
-		"taken-over", "the landing of a hand-in",
+		"taken-over", "the landing of a hand-in", "the landing of a resolution",
 	}
 	for name := range sprints.Facts {
 		// A master plan is no sprint, and has tests of its own.

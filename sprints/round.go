@@ -54,14 +54,17 @@ type Round struct {
 	// assignment is the story's, and tip the sprint's, as they were when this round opened.
 	assignment int
 	tip        Hash
+	// overtakenBy is the tip that the round went back to merge, if it was overtaken.
+	overtakenBy Hash
 }
 
 // Finished reports whether the round completed its story.
 func (r Round) Finished() bool { return r.Landing != "" || r.Filed || r.Resolution != "" }
 
-// Counts reports whether the round uses up an attempt. One that a message from the user ended does not.
+// Counts reports whether the round uses up an attempt. One that a message from the user
+// ended does not, nor one that was overtaken: the next round goes on with its attempt.
 func (r Round) Counts() bool {
-	return r.Attempted && (r.Rejection == nil || r.Rejection.Step != pipeline.StepSteer)
+	return r.Attempted && !r.Overtaken() && (r.Rejection == nil || r.Rejection.Step != pipeline.StepSteer)
 }
 
 func (r *Round) step() pipeline.Step {

@@ -43,7 +43,7 @@ func (s State) Dispatch(active []backlog.StoryID) []backlog.StoryID {
 
 // Runnable reports whether the story has lane work that waits for nobody.
 func (s State) Runnable(story *Story) bool {
-	return story.Unfinished() && story.Step() != pipeline.StepDesign && s.Stops.Of(story.ID) == nil && len(s.Awaited(story)) == 0
+	return story.Unfinished() && story.Step() != pipeline.StepDesign && s.Stops.Of(story.ID) == nil && len(s.Awaited(story)) == 0 && !s.awaitsTurn(story)
 }
 
 // Rivals lists the stories under way that share a file with this one.

@@ -125,9 +125,17 @@ func (s *Story) Reopening() *pipeline.Rejection {
 }
 
 // Attempts counts the rounds in which an implementer ran. A call that was cut
-// short does not count.
+// short does not count, and a round that was overtaken is one attempt with the next.
 func (s *Story) Attempts() int {
-	return attemptsIn(s.Rounds)
+	n, goingOn := 0, false
+	for _, round := range s.Rounds {
+		started := round.Counts() || round.Attempted && round.Overtaken()
+		if started && !goingOn {
+			n++
+		}
+		goingOn = (started || goingOn) && !round.Counts() && !round.Finished() && !round.Recalled
+	}
+	return n
 }
 
 func attemptsIn(rounds []Round) int {
@@ -324,7 +332,7 @@ func (s State) Lane(story *Story) LaneState {
 		return LanePlanned
 	case step == pipeline.StepQueued:
 		return LaneReady
-	case step == pipeline.StepImplement && (len(story.Rounds) == 1 || story.Rounds[len(story.Rounds)-2].Recalled):
+	case step == pipeline.StepImplement && (len(story.Rounds) == 1 || story.previous().Recalled):
 		return LaneActive
 	case step == pipeline.StepImplement, step == pipeline.StepRework, step == pipeline.StepRevert:
 		return LaneFixing

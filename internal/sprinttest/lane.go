@@ -41,6 +41,9 @@ func (p *player) implement(story *sprints.Story) {
 	if !byUser && p.unlucky(0.1) {
 		claim.Verdict = oneOf(p, verdicts.Partial, verdicts.Stuck)
 	}
+	if reviewed, found := p.state.Story(story.ID).ReviewedRound(); found && p.chance(0.8) {
+		claim.Resolves = &pipeline.Resolution{Reviewed: reviewed.Claim.Commit, Automatic: p.chance(0.3)}
+	}
 	claim.Report = prose(roles.Implementer.Signature(story.ID), claim.Verdict)
 	p.record(sprints.HandIn(story, claim, "Which way?")...)
 	if claim.Verdict == verdicts.Done && p.unlucky(0.05) {
@@ -98,8 +101,9 @@ func (p *player) land(story *sprints.Story) {
 	if claim.Base != p.state.Tip {
 		merge.Product = p.hash()
 	}
-	if p.unlucky(0.05) {
-		p.record(sprints.SentBack{Story: story.ID, Rejection: pipeline.Rejection{Step: pipeline.StepLand, Reason: "It conflicts.", Conflicts: []string{"main.go"}}})
+	if overtaken := p.state.Overtaken(story); p.unlucky(0.05) || overtaken && p.unlucky(0.3) {
+		rejection := pipeline.Rejection{Step: pipeline.StepLand, Reason: "It conflicts.", Conflicts: []string{"main.go"}, Overtaken: overtaken}
+		p.record(sprints.SentBack{Story: story.ID, Rejection: rejection})
 		return
 	}
 	if !p.check(story.ID, merge.Product) {

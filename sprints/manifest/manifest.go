@@ -343,6 +343,11 @@ func (m Manifest) checkIDs() error {
 		if merge.Incoming != "" {
 			hashes = append(hashes, merge.Incoming)
 		}
+		for _, review := range merge.Reviews {
+			if review.Carried != "" {
+				hashes = append(hashes, review.Carried)
+			}
+		}
 	}
 	for _, hash := range hashes {
 		if !fullHash.MatchString(string(hash)) {

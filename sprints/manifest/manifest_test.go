@@ -84,8 +84,11 @@ func TestManifestVerdictFaults(t *testing.T) {
 		"not the count on record": func(_ *manifest.Manifest, l *manifest.Merge) { l.Reviews[2].Verdict = verdicts.Fail },
 		"votes come to FAIL":      func(_ *manifest.Manifest, l *manifest.Merge) { object(l, 4); l.Accepted = true },
 		"user did not accept":     func(_ *manifest.Manifest, l *manifest.Merge) { object(l, 2); l.Accepted = true },
-		"was not removed":         func(m *manifest.Manifest, _ *manifest.Merge) { m.Stories[0].Dropped = true },
-		"is not on the branch":    func(m *manifest.Manifest, _ *manifest.Merge) { m.Merges = nil },
+		"about another commit": func(m *manifest.Manifest, l *manifest.Merge) {
+			m.Rules, l.Reviews[0].Carried = sprints.FirstRules(), l.Work
+		},
+		"was not removed":      func(m *manifest.Manifest, _ *manifest.Merge) { m.Stories[0].Dropped = true },
+		"is not on the branch": func(m *manifest.Manifest, _ *manifest.Merge) { m.Merges = nil },
 		"no dropped work to remove": func(m *manifest.Manifest, l *manifest.Merge) {
 			m.Stories[0].Dropped, l.Kind = true, manifest.Removal
 		},
@@ -110,6 +113,7 @@ func TestManifestCaveats(t *testing.T) {
 		"rules of its own": func(m *manifest.Manifest, _ *manifest.Merge) {
 			m.Rules.Pipelines[pipeline.Full].Steps[4].Verdicts = roles.Panel()[:3]
 		},
+		"carried over from":   func(_ *manifest.Manifest, l *manifest.Merge) { l.Reviews[0].Carried = l.Work },
 		"only on a retry":     func(_ *manifest.Manifest, l *manifest.Merge) { l.Checks[0].Flaky = true },
 		"passed other checks": func(_ *manifest.Manifest, l *manifest.Merge) { l.Checks[0].Command = "true" },
 		"AMBIGUOUS on AC-1.1": func(m *manifest.Manifest, _ *manifest.Merge) { m.Audit.Rulings[0].Verdict = verdicts.Ambiguous },
@@ -158,6 +162,7 @@ func TestParseRefusesWeakRules(t *testing.T) {
 		"more than one verdict":  full(func(p *pipeline.Pipeline) { p.Steps[4].Verdicts[0] = roles.Verifier }),
 		"only a lean panel":      full(func(p *pipeline.Pipeline) { p.Calls = pipeline.Defaults()[pipeline.Lean].Calls }),
 		"where the checks run":   full(func(p *pipeline.Pipeline) { p.Steps[0].Remote = true }),
+		"not taken again":        full(func(p *pipeline.Pipeline) { p.Steps[3].Carry = pipeline.CarryResolved }),
 		`"land" is reserved`: full(func(p *pipeline.Pipeline) {
 			p.Steps = slices.Insert(p.Steps, 0, pipeline.StepRule{Step: pipeline.StepLand})
 		}),

@@ -100,6 +100,11 @@ func (m Manifest) stepFaults(merge Merge, owesTest bool) []string {
 		Pipeline: m.Rules.Pipelines[name], Checks: merge.Checks, Proof: merge.Proof, Reviews: merge.Reviews, Panel: merge.Panel, Accepted: merge.Accepted,
 	}
 	var faults []string
+	for _, review := range merge.Reviews {
+		if review.Carried != "" && results.Pipeline.StepOf(review.Role).Carry == "" {
+			faults = append(faults, fmt.Sprintf("the verdict of the %.60q is about another commit", review.Role))
+		}
+	}
 	for _, rule := range results.Pipeline.Steps {
 		switch rule.Step {
 		case pipeline.StepCheck:
@@ -204,6 +209,9 @@ func (m Manifest) Caveats() []string {
 		}
 		if merge.Review == config.LeanReview {
 			add("had a lean review: one reviewer cast all five votes, so they are not independent.")
+		}
+		if i := slices.IndexFunc(merge.Reviews, func(review pipeline.Review) bool { return review.Carried != "" }); i >= 0 {
+			add("has verdicts that were carried over from " + merge.Reviews[i].Carried.Short() + ", before it merged what had landed since.")
 		}
 		if merge.Accepted {
 			add("split the panel, and the user accepted it.")

@@ -29,6 +29,8 @@ type Claim struct {
 	Docs []string `json:"docs,omitempty"`
 	// Choices are those that the report lists.
 	Choices backlog.Choices `json:"choices,omitzero"`
+	// Resolves is set where only the resolution of a reviewed commit's merge is left to review.
+	Resolves *Resolution `json:"resolves,omitempty"`
 }
 
 // Declaration is a tech lead's ruling on an implementer's request to change
@@ -46,6 +48,8 @@ type Rejection struct {
 	Reason string `json:"reason"`
 	// Conflicts are the files that kept the story from merging.
 	Conflicts []string `json:"conflicts,omitempty"`
+	// Overtaken means that the story goes back only because other work landed first.
+	Overtaken bool `json:"overtaken,omitempty"`
 	// Secret means that the story's commits hold one. It tells processes that do not know the secret.
 	Secret bool `json:"secret,omitempty"`
 	// Complaint is the line of a failed check's output that best says what went wrong.

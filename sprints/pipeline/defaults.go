@@ -12,9 +12,9 @@ func Defaults() Set {
 		Steps: []StepRule{
 			{Step: StepCheck},
 			{Step: StepProve, After: []Step{StepCheck}},
-			{Step: StepVerify, After: []Step{StepProve}, Verdicts: []roles.Role{roles.Verifier}, Probe: true},
-			{Step: StepCritique, After: []Step{StepVerify}, Verdicts: []roles.Role{roles.Critic}},
-			{Step: StepPanel, After: []Step{StepCritique}, Verdicts: roles.Panel()},
+			{Step: StepVerify, After: []Step{StepProve}, Verdicts: []roles.Role{roles.Verifier}, Probe: true, Carry: CarryResolved},
+			{Step: StepCritique, After: []Step{StepVerify}, Verdicts: []roles.Role{roles.Critic}, Carry: CarryAutomatic},
+			{Step: StepPanel, After: []Step{StepCritique}, Verdicts: roles.Panel(), Carry: CarryResolved},
 		},
 		Panel: Thresholds{
 			Pass: verdicts.Certain * 6 / 10,

@@ -63,6 +63,8 @@ type StepRule struct {
 	Probe bool `json:"probe,omitempty"`
 	// Remote means that the checks run only in CI, which stands in for the step.
 	Remote bool `json:"remote,omitempty"`
+	// Carry says when its verdicts hold for a commit that merges in what landed after them.
+	Carry Carry `json:"carry,omitempty"`
 }
 
 // Rule returns a step's rule, if the pipeline has that step.

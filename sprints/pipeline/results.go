@@ -153,7 +153,7 @@ func (r Results) Reports() []Review {
 	if r.ReviewMode() != config.LeanReview {
 		return r.Reviews
 	}
-	whole := Review{Role: roles.LeanPanel, Verdict: verdicts.Pass, Report: r.LeanReport}
+	whole := Review{Role: roles.LeanPanel, Verdict: verdicts.Pass, Report: r.LeanReport, Carried: r.Votes()[0].Carried}
 	if slices.ContainsFunc(r.Votes(), func(vote Review) bool { return !vote.Passes() }) {
 		whole.Verdict = verdicts.Fail
 	}

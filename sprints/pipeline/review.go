@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/oid"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
@@ -19,6 +20,8 @@ type Review struct {
 	Report  string           `json:"report,omitempty"`
 	// By is LeanPanel for a vote that was cast in its role's place, and otherwise empty.
 	By roles.Role `json:"by,omitempty"`
+	// Carried is the earlier commit of the story on which the verdict was given, if it was not on this one.
+	Carried oid.Hash `json:"carried,omitempty"`
 	// Rulings and Docs are a verifier's, Findings and Worst a critic's, and
 	// Confidence a panel member's.
 	Rulings    []verdicts.Ruling   `json:"rulings,omitempty"`
@@ -30,7 +33,7 @@ type Review struct {
 
 // Bare returns the review's verdicts without its prose.
 func (r Review) Bare() Review {
-	bare := Review{Role: r.Role, By: r.By, Verdict: r.Verdict, Worst: r.Worst, Confidence: r.Confidence}
+	bare := Review{Role: r.Role, By: r.By, Carried: r.Carried, Verdict: r.Verdict, Worst: r.Worst, Confidence: r.Confidence}
 	for _, ruling := range r.Rulings {
 		bare.Rulings = append(bare.Rulings, verdicts.Ruling{Criterion: ruling.Criterion, Verdict: ruling.Verdict})
 	}

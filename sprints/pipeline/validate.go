@@ -47,6 +47,9 @@ func (p Pipeline) validateSteps(remoteChecks bool) error {
 		if rule.Remote != (remoteChecks && rule.Step.runsChecks()) {
 			return fmt.Errorf("the step %.60q disagrees with the settings on where the checks run", rule.Step)
 		}
+		if rule.Carry != "" && len(rule.Verdicts) == 0 || rule.Carry == CarryResolved && rule.Step == StepCritique {
+			return fmt.Errorf("the step %.60q is not taken again for a resolution", rule.Step)
+		}
 		if slices.ContainsFunc(rule.After, func(step Step) bool { return !slices.Contains(earlier, step) }) {
 			return fmt.Errorf("the step %.60q waits for one that does not come before it", rule.Step)
 		}

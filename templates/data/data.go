@@ -106,6 +106,8 @@ type Prompt struct {
 
 	// Change is what is to be judged: a story's work, or the whole sprint's.
 	Change Diff
+	// Resolution is set where the story has passed its review, and only its merge with newer work is to be judged.
+	Resolution *Resolution
 	// Visible is set for a verifier if the change touches pages, components, styles or images.
 	Visible bool
 	// Guarded are the changes to tests and check scripts that existed before.

@@ -186,6 +186,23 @@ func newClaim(c pipeline.Claim) Claim {
 	return Claim{Commit: Hash(c.Commit), Base: Hash(c.Base), Report: c.Report}
 }
 
+// Resolution is what a commit has beyond the automatic merge of a reviewed one with newer work.
+type Resolution struct {
+	Reviewed Hash
+	// Conflicts are the files in which that merge conflicts. Failure is why the story went back, if in none.
+	Conflicts      []string
+	Failure, Patch string
+}
+
+// NewResolution converts a resolution of a round's commit.
+func NewResolution(r pipeline.Resolution, reviewed sprints.Round, patch string) *Resolution {
+	resolution := &Resolution{Reviewed: Hash(r.Reviewed), Conflicts: r.Conflicts, Patch: patch}
+	if len(r.Conflicts) == 0 && reviewed.Rejection != nil {
+		resolution.Failure = reviewed.Rejection.Reason
+	}
+	return resolution
+}
+
 // Check is a named shell command that must exit 0.
 type Check struct {
 	Name, Command string
@@ -273,6 +290,8 @@ type Review struct {
 	Role Role
 	// Judge names who gave it, as in "lean-panel on style".
 	Judge, Verdict, Report string
+	// Carried is the earlier commit on which it was given, if it was not on the round's own.
+	Carried Hash
 	// Passes means that it lets the story go on.
 	Passes bool
 	// Rulings are a verifier's, Findings and their Worst severity a critic's, and Confidence a voter's.
@@ -284,7 +303,7 @@ type Review struct {
 // NewReview converts a review.
 func NewReview(r pipeline.Review) Review {
 	return Review{
-		Role: Role(r.Role), Judge: r.Judge(), Verdict: string(r.Verdict), Report: r.Report, Passes: r.Passes(),
+		Role: Role(r.Role), Judge: r.Judge(), Verdict: string(r.Verdict), Report: r.Report, Passes: r.Passes(), Carried: Hash(r.Carried),
 		Rulings: immutable.Map(r.Rulings, newRuling), Findings: immutable.Map(r.Findings, NewFinding),
 		Worst: string(r.Worst), Confidence: r.Confidence.String(),
 	}
@@ -322,10 +341,12 @@ func newTally(t pipeline.Tally) Tally { return Tally{Verdict: string(t.Verdict),
 type Setback struct {
 	// Account is the Reason without a headline that repeats one of its findings.
 	Step, Reason, Account string
+	// Overtaken means that it went back only because other work landed first.
+	Overtaken bool
 }
 
 func newSetback(s pipeline.Rejection) Setback {
-	return Setback{Step: string(s.Step), Reason: s.Reason, Account: s.Account()}
+	return Setback{Step: string(s.Step), Reason: s.Reason, Account: s.Account(), Overtaken: s.Overtaken}
 }
 
 // Pull returns a story's pull request, or for "" the sprint's.

@@ -42,6 +42,11 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 			return err
 		}
 	}
+	if answer.Verdict == verdicts.Done && refusal.Reason == "" {
+		if claim.Resolves, err = l.resolution(ctx, story, claim); err != nil {
+			return err
+		}
+	}
 	facts := sprints.HandIn(story, claim, cmp.Or(answer.Prose, answer.Fields["reason"]))
 	if refusal.Reason != "" {
 		facts = append(facts, sprints.SentBack{Story: story.ID, Rejection: refusal})

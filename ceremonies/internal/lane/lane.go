@@ -122,6 +122,7 @@ func (l *Lane) land(ctx context.Context, story *sprints.Story) error {
 	if rejection.Failure != nil {
 		sentBack = rejection.Failure.Rejection(pipeline.StepLand, reason)
 	}
+	sentBack.Overtaken = l.Journal.State().Overtaken(story)
 	return l.Journal.Record(ctx, sprints.SentBack{Story: story.ID, Rejection: sentBack})
 }
 

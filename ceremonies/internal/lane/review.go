@@ -91,6 +91,11 @@ func readReview(story *sprints.Story, role roles.Role, answer caller.Report) (_ 
 		}
 		return sprints.LeanVoted{Story: story.ID, Votes: votes, Report: answer.Text}, ""
 	}
+	if reviewed, found := story.ReviewedRound(); found && story.Round().Claim.Resolves != nil && review.Passes() {
+		if earlier := reviewed.Review(role); earlier != nil {
+			review = review.Including(*earlier)
+		}
+	}
 	return sprints.Reviewed{Story: story.ID, Review: review}, ""
 }
 

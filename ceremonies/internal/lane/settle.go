@@ -46,5 +46,8 @@ func (l *Lane) settle(ctx context.Context, story *sprints.Story) (settled bool, 
 	if refusal, err := l.passMessages(ctx, story, &claim); err != nil || refusal.Reason != "" {
 		return false, err
 	}
+	if claim.Resolves, err = l.resolution(ctx, story, claim); err != nil {
+		return false, err
+	}
 	return true, l.Journal.Record(ctx, sprints.Claimed{Story: story.ID, Claim: claim})
 }

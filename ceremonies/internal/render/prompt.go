@@ -39,7 +39,7 @@ func (r *Renderer) Prompt(ctx context.Context, state sprints.State, assignee cal
 	}
 	switch task {
 	case templates.Verify, templates.Critique, templates.Vote, templates.VoteLean, templates.Declare:
-		err = r.addStoryChange(ctx, &prompt, story, assignee.Role, task)
+		err = r.addStoryChange(ctx, &prompt, state, story, assignee.Role, task)
 	case templates.Implement, templates.Remove:
 		prompt.Commits, err = commitstyle.Find(ctx, r.Repo, state.InstructionBase())
 		prompt.Commits.Squashed = state.Squashes() && story.Round().Incoming == ""
@@ -87,7 +87,7 @@ func (r *Renderer) addRecalledWork(ctx context.Context, prompt *data.Prompt, sto
 	return err
 }
 
-func (r *Renderer) addStoryChange(ctx context.Context, prompt *data.Prompt, story *sprints.Story, role roles.Role, task templates.Task) (err error) {
+func (r *Renderer) addStoryChange(ctx context.Context, prompt *data.Prompt, state sprints.State, story *sprints.Story, role roles.Role, task templates.Task) (err error) {
 	claim := story.Round().Claim
 	if !story.Output.IsCode() {
 		return nil
@@ -105,13 +105,19 @@ func (r *Renderer) addStoryChange(ctx context.Context, prompt *data.Prompt, stor
 	if prompt.Change, err = r.diff(ctx, limit, claim.Base, claim.Commit); err != nil {
 		return err
 	}
+	resolving := claim.Resolves != nil && task != templates.Declare
+	if resolving {
+		if prompt.Resolution, err = r.resolution(ctx, story, state.Rules.Hidden); err != nil {
+			return err
+		}
+	}
 	if task == templates.Critique {
 		if err := r.addGuarded(ctx, prompt, story.ID, story.Round()); err != nil {
 			return err
 		}
 	}
 	for _, round := range slices.Backward(story.Earlier()) {
-		if round.Landing != "" || round.Recalled || round.Resolution != "" {
+		if round.Landing != "" || round.Recalled || round.Resolution != "" || resolving && round.Overtaken() {
 			break
 		}
 		if earlier := earlierReview(round, role); earlier != nil {
@@ -123,13 +129,26 @@ func (r *Renderer) addStoryChange(ctx context.Context, prompt *data.Prompt, stor
 	return nil
 }
 
+// resolution compares a claim with the automatic merge of the story's reviewed commit.
+// No ref holds that merge, so it is made again.
+func (r *Renderer) resolution(ctx context.Context, story *sprints.Story, hidden []string) (*data.Resolution, error) {
+	claim := story.Round().Claim
+	merged, err := r.Repo.Merge(ctx, claim.Resolves.Reviewed, claim.Base, hidden...)
+	if err != nil {
+		return nil, err
+	}
+	diff, err := r.diff(ctx, maxPatch, merged.Tree, claim.Commit)
+	reviewed, _ := story.ReviewedRound()
+	return data.NewResolution(*claim.Resolves, reviewed, diff.Patch), err
+}
+
 // earlierReview is what a round's reviewers said in the role's place. That is
 // another role's report where the mode of review has changed since.
 func earlierReview(round sprints.Round, role roles.Role) *pipeline.Review {
 	var earlier *pipeline.Review
 	for _, review := range round.Reports() {
 		switch {
-		case !role.Plays(review.Role) && !review.Role.Plays(role):
+		case review.Carried != "", !role.Plays(review.Role) && !review.Role.Plays(role):
 		case earlier == nil:
 			earlier = &review
 		default:
