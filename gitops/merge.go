@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/internal/entries"
@@ -21,6 +22,8 @@ type Merged struct {
 	// Settled are the lists, such as a changelog, in which git alone finds a conflict.
 	// They are merged in Tree, and are not among the Conflicts.
 	Settled []string
+	// GitTree is the tree as git alone leaves it.
+	GitTree Hash
 }
 
 // Merge merges two commits without a checkout, and moves no ref. It settles the
@@ -35,7 +38,8 @@ func (r *Repository) Merge(ctx context.Context, ours, theirs Hash, union ...stri
 	return r.settle(ctx, merged, entries.Merge, contentConflict)
 }
 
-// mergeTree is git's own merge.
+// mergeTree is git's own merge. Git's union of a list can repeat a heading, and drop a
+// line that two entries share, so it also finds the files in which that hides a conflict.
 func (r *Repository) mergeTree(ctx context.Context, ours, theirs Hash, union []string) (treeMerge, error) {
 	// Before 2.41, git reads attributes only from the directory that it runs in.
 	dir, err := os.MkdirTemp("", "scrum-merge-")
@@ -57,6 +61,21 @@ func (r *Repository) mergeTree(ctx context.Context, ours, theirs Hash, union []s
 	cmd := r.gitIsolated(dir, "merge-tree", "--write-tree", "-z", "--end-of-options", string(ours), string(theirs))
 	cmd.config = append(cmd.config, "core.attributesFile="+attributes)
 	cmd.env = append(cmd.env, "GIT_ATTR_SOURCE="+string(ours))
+	withoutUnion := cmd
+	withoutUnion.config = append(slices.Clip(cmd.config), "merge.union.driver=false")
+	strict, err := runMergeTree(ctx, withoutUnion)
+	if err != nil || len(strict.conflicts) == 0 {
+		return strict, err
+	}
+	merged, err := runMergeTree(ctx, cmd)
+	merged.united = strict.conflicts
+	for name := range merged.conflicts {
+		delete(merged.united, name)
+	}
+	return merged, err
+}
+
+func runMergeTree(ctx context.Context, cmd command) (treeMerge, error) {
 	out, err := cmd.text(ctx)
 	tree, rest, _ := strings.Cut(out, "\x00")
 	switch {

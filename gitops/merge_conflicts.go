@@ -14,6 +14,8 @@ import (
 type treeMerge struct {
 	tree      Hash
 	conflicts map[string]conflict
+	// united are the files that would conflict without the attribute merge=union.
+	united map[string]conflict
 }
 
 // conflict is what git says of one path.
@@ -102,7 +104,14 @@ func (r *Repository) settle(ctx context.Context, from treeMerge, merge listMerge
 	if len(merged.Conflicts) == 0 {
 		merged.Conflicts = fileless
 	}
-	merged.Tree = from.tree
+	for name, c := range from.united {
+		if content, ok, err := r.settleFile(ctx, name, c, merge, types); err != nil {
+			return Merged{}, err
+		} else if ok {
+			edits = append(edits, Edit{Path: name, Content: []byte(content)})
+		}
+	}
+	merged.Tree, merged.GitTree = from.tree, from.tree
 	if len(edits) > 0 {
 		merged.Tree, err = r.EditTree(ctx, from.tree, edits)
 	}

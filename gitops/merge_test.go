@@ -100,3 +100,20 @@ func TestRevertSettlesLists(t *testing.T) {
 	wantEqual(t, "conflicts", reverted.Conflicts, nil)
 	wantEqual(t, "files", treeFiles(t, repo, reverted.Tree), gittest.Files{"NEWS": "old\nb\n", "CHANGES": "# Log\n- b\n"})
 }
+
+func TestUnionKeepsTheEntriesOfAListWhole(t *testing.T) {
+	t.Parallel()
+	repo, ctx := gittest.New(t, gittest.Files{".gitattributes": "* merge=union\n", "NEWS": "", "AUTHORS": "old\n", "other": ""}), t.Context()
+	side := func(name string) gitops.Hash {
+		return commitOn(repo, revParse(repo, "main"), gittest.Files{"NEWS": "- " + name + "\n  more\n", "AUTHORS": name + "\n", "other": name + "\n"})
+	}
+	merged := got(repo.Merge(ctx, side("a"), side("b")))
+	wantEqual(t, "conflicts", append(merged.Conflicts, merged.Settled...), nil)
+	wantEqual(t, "files", treeFiles(t, repo, merged.Tree),
+		gittest.Files{".gitattributes": "* merge=union\n", "NEWS": "- a\n  more\n- b\n  more\n", "AUTHORS": "a\nb\n", "other": "a\nb\n"})
+	wantEqual(t, "by git alone", treeFiles(t, repo, merged.GitTree)["NEWS"], "- a\n- b\n  more\n")
+
+	story := side("a")
+	reverted := got(repo.Revert(ctx, commitOn(repo, story, gittest.Files{"NEWS": "- a\n  more\n- b\n"}), story))
+	wantEqual(t, "reverted", treeFiles(t, repo, reverted.Tree)["NEWS"], "- b\n")
+}

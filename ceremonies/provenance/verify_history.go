@@ -123,7 +123,12 @@ func (v *verifier) mergeFault(ctx context.Context, merge manifest.Merge) (string
 	if len(again.Conflicts) > 0 {
 		return "is not a clean merge: it conflicts in " + listPaths(again.Conflicts), nil
 	}
-	if strays, err := v.changedOutside(ctx, again.Tree, merge.Commit); err != nil || len(strays) > 0 {
+	strays, err := v.changedOutside(ctx, again.Tree, merge.Commit)
+	if err == nil && len(strays) > 0 && len(again.Settled) == 0 {
+		// The first release left a list that is marked merge=union to git.
+		strays, err = v.changedOutside(ctx, again.GitTree, merge.Commit)
+	}
+	if err != nil || len(strays) > 0 {
 		return "is not the change that was judged: it differs in " + listPaths(strays), err
 	}
 	if merge.Kind == manifest.Adoption {

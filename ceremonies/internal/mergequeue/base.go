@@ -54,10 +54,10 @@ func (q *Queue) try(ctx context.Context, base gitops.Hash) error {
 		return &Rejection{Conflicts: conflicts}
 	}
 	merge := sprints.Merge{From: state.Tip, Work: base}
-	if merge.Product, err = product.Of(ctx, q.Repo, state, merged.Tree); err != nil {
+	if merge.Product, err = product.Of(ctx, q.Repo, state, merged.GitTree); err != nil {
 		return err
 	}
-	opts := gitops.CommitOptions{Tree: merged.Tree, Parents: []gitops.Hash{state.Tip, base}, Message: q.mergeSubject(ctx, base) + "\n"}
+	opts := gitops.CommitOptions{Tree: merged.GitTree, Parents: []gitops.Hash{state.Tip, base}, Message: q.mergeSubject(ctx, base) + "\n"}
 	return q.check(ctx, merge, func() (caller.Subject, error) { return q.candidate(ctx, merge, opts) })
 }
 
