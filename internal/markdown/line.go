@@ -25,7 +25,9 @@ type Line struct {
 	Heading int
 	// Item is set on the first line of a list item, and Checkbox where that has one.
 	Item, Checkbox bool
-	Quoted         bool
+	// Ticked is set where the checkbox is ticked, or a heading starts with a ticked one.
+	Ticked bool
+	Quoted bool
 	// Rule is set on a thematic break, a heading's underline and the line below a table's header.
 	Rule bool
 	// Code is set in a fenced block, fences included, and in an HTML comment.
@@ -48,6 +50,9 @@ var (
 
 // idDashes are what a word processor puts for the hyphen of US-1. Anywhere else they are dashes.
 const idDashes = "\u2013\u2212"
+
+// ticks are the marks of a checkbox that is ticked. "~" and "-" stand for work under way.
+const ticks = "xX✓✔"
 
 // maxMarks bounds the quotes and bullets that are read off one line.
 const maxMarks = 8
@@ -91,6 +96,7 @@ func newLine(raw string) Line {
 	if box := checkbox.FindString(text); box != "" {
 		l.Item = true
 		l.Checkbox = true
+		l.Ticked = strings.ContainsAny(box, ticks)
 		text = text[len(box):]
 	}
 	if mark := hashes.FindString(text); mark != "" {
@@ -98,6 +104,9 @@ func newLine(raw string) Line {
 		if open := strings.TrimRight(text, "#"); strings.HasSuffix(open, " ") {
 			text = open
 		}
+		box := checkbox.FindString(text)
+		l.Ticked = l.Ticked || strings.ContainsAny(box, ticks)
+		text = text[len(box):]
 	}
 	l.Text = strings.TrimSpace(strings.TrimLeftFunc(text, isDecoration))
 	return l

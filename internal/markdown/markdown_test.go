@@ -12,7 +12,9 @@ import (
 
 func TestLineMarks(t *testing.T) {
 	for raw, want := range map[string]markdown.Line{
-		"\t1) [x] ✔️ **a**":  {Text: "**a**", Indent: 4, Item: true, Checkbox: true},
+		"\t1) [x] ✔️ **a**":  {Text: "**a**", Indent: 4, Item: true, Checkbox: true, Ticked: true},
+		"### [x] Task 1":     {Text: "Task 1", Heading: 3, Ticked: true},
+		"- [~] a":            {Text: "a", Item: true, Checkbox: true},
 		"> -\u00a0a\\_b":     {Text: "a_b", Item: true, Quoted: true},
 		"## C# ##":           {Text: "C#", Heading: 2},
 		"#17 is fixed":       {Text: "#17 is fixed"},

@@ -17,6 +17,14 @@ const (
 // StoryID names a story within its sprint, as its author spelled it: "US-2", "A'".
 type StoryID string
 
+// inSentence keeps an id such as 2 from reading as a number.
+func (id StoryID) inSentence() string {
+	if id != "" && unicode.IsDigit(rune(id[0])) {
+		return "Story " + string(id)
+	}
+	return string(id)
+}
+
 // CriterionID names an acceptance criterion, and is unique within its sprint.
 type CriterionID string
 
@@ -57,12 +65,16 @@ type Backlog struct {
 	Choices Choices `json:"choices,omitzero"`
 }
 
-// Skipped tells the user which stories are left out as done, or is "" if none is.
-func (b Backlog) Skipped() string {
-	if len(b.Done) == 0 {
-		return ""
+// skipped tells the user which stories are left out.
+func (b Backlog) skipped() []string {
+	var notices []string
+	if len(b.Done) > 0 {
+		notices = append(notices, fmt.Sprintf("Skipping %s marked as done: %s.", text.Count(len(b.Done), "story"), text.List(b.Done)))
 	}
-	return fmt.Sprintf("Skipping %s marked as done: %s.", text.Count(len(b.Done), "story"), text.List(b.Done))
+	if len(b.Dropped) > 0 {
+		notices = append(notices, fmt.Sprintf("Skipping %s marked as dropped: %s.", text.Count(len(b.Dropped), "story"), text.List(b.Dropped)))
+	}
+	return notices
 }
 
 // Spec is one story as the backlog states it.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/markdown"
@@ -16,11 +15,14 @@ type body struct {
 	output   Output
 	feature  string
 	criteria []criterion
+	// inferred is set where the criteria have neither ids nor a label.
+	inferred bool
 	// byID has the criteria that have an id, by that id in capitals.
-	byID map[string]*criterion
-	// dependencies holds the text of each dependency line.
-	dependencies  []string
-	statusDropped bool
+	byID         map[string]*criterion
+	dependencies []statement
+	// status is what the story's status field says, on the line statusAt of the story.
+	status   progress
+	statusAt int
 }
 
 // block is what the lines under a label are.
@@ -30,16 +32,14 @@ const (
 	unlabelled block = iota
 	criteriaBlock
 	dependencyBlock
+	statusBlock
 	excludedBlock
 	otherBlock
 )
 
 var (
-	criteriaLabel   = lazy.Regexp(`(?i)^(?:acceptance(?: criteri(?:a|on)| tests?| checks?)?|(?:success )?criteria|ACs?|done when)(?: ?\(.*\))?$`)
-	dependencyLabel = lazy.Regexp(`(?i)^(?:(?:story |hard )?dependenc(?:y|ies)|depends(?:[ _-](?:on|upon))?|deps|blocked[ _-]by|requires|prerequisites?)(?: ?\(.*\))?$`)
-	excludedLabel   = lazy.Regexp(`(?i)^(?:out[ -]of[ -]scope|non-?goals?|not in scope|deferred)\b`)
-	dependsInTitle  = lazy.Regexp(`(?i)[(\[,;—–] *(?:depends on|blocked by|deps):? ([^)\]]*)`)
-	droppedStatus   = lazy.Regexp(`^dropped(?:$|\s*[(—–:,;.-]| (?:in|at|by|on|as|from|after|because)\b)`)
+	criteriaLabel = lazy.Regexp(`(?i)^(?:acceptance(?: criteri(?:a|on)| tests?| checks?| scenarios?)?|(?:success )?criteria|ACs?|done when)(?: ?\(.*\))?$`)
+	excludedLabel = lazy.Regexp(`(?i)^(?:out[ -]of[ -]scope|non-?goals?|not in scope|deferred)\b`)
 
 	kinds = map[string]Kind{
 		"fix": Fix, "bug": Fix, "bugfix": Fix, "bug fix": Fix, "bug-fix": Fix, "hotfix": Fix, "defect": Fix,
@@ -55,6 +55,8 @@ var (
 type bodyReader struct {
 	body
 	lines []markdown.Line
+	// at is the index of the line that is being read.
+	at int
 	// own is what the ids of this story's criteria usually start with.
 	own   string
 	list  criteriaList
@@ -62,6 +64,8 @@ type bodyReader struct {
 	// label is the line that opened the block, and filled whether anything has followed it.
 	label  markdown.Line
 	filled bool
+	// direction is that of the dependencies in the block.
+	direction direction
 	// announcesList is set where the label's own line leaves the answer to the lines below.
 	announcesList bool
 	// columns are the cells of the current table's header.
@@ -71,13 +75,16 @@ type bodyReader struct {
 func readBody(h heading, lines []markdown.Line) body {
 	r := bodyReader{lines: lines, own: criterionKey(prefix(h.id))}
 	r.list.byID = map[string]*criterion{}
-	for _, m := range dependsInTitle().FindAllStringSubmatch(h.notes+h.title, -1) {
-		r.dependencies = append(r.dependencies, m[1])
+	r.dependencies = statementsInTitle(h.notes + h.title)
+	for r.at = 1; r.at < len(lines); r.at++ {
+		r.read(r.at)
 	}
-	for i := 1; i < len(lines); i++ {
-		r.read(i)
-	}
+	r.dependencies = append(r.dependencies, statementsInProse(lines)...)
 	r.criteria, r.byID = r.list.finish(), r.list.byID
+	if len(r.criteria) == 0 {
+		r.inferred = true
+		r.criteria = unlabelledCriteria(h, lines)
+	}
 	r.kind = cmp.Or(r.kind, Feature)
 	return r.body
 }
@@ -136,20 +143,23 @@ func (r *bodyReader) readOther(l markdown.Line, wraps bool) {
 	if r.list.holds(l) {
 		r.list.extend(l, false)
 		for _, f := range fields {
-			if fieldName().MatchString(f.name) && dependencyLabel().MatchString(f.name) {
-				r.dependencies = append(r.dependencies, f.value)
+			if fieldName().MatchString(f.name) && f.isDependency() {
+				r.addDependency(f.value, f.direction())
 			}
 		}
 		return
+	}
+	if r.block == statusBlock && !r.filled && l.Heading == 0 {
+		r.readStatus(l.Text)
 	}
 	if r.readFields(l, fields) {
 		return
 	}
 	switch {
 	case r.block == dependencyBlock && ((l.Item && r.announcesList) || (!r.filled && len(fields) == 0)):
-		r.dependencies = append(r.dependencies, l.Text)
-	case r.block == dependencyBlock && wraps && len(fields) == 0 && unfinished(r.dependencies[len(r.dependencies)-1]):
-		r.dependencies[len(r.dependencies)-1] += " " + l.Text
+		r.addDependency(l.Text, r.direction)
+	case r.block == dependencyBlock && wraps && len(fields) == 0 && unfinished(r.dependencies[len(r.dependencies)-1].text):
+		r.dependencies[len(r.dependencies)-1].text += " " + l.Text
 	case wraps && (len(fields) == 0 || step().MatchString(l.Text)) && r.list.extend(l, true):
 	case r.block == criteriaBlock:
 		r.list.openUnnamed(l)
@@ -160,6 +170,17 @@ func (r *bodyReader) readOther(l markdown.Line, wraps bool) {
 		}
 	}
 	r.filled = true
+}
+
+func (r *bodyReader) addDependency(text string, direction direction) {
+	r.dependencies = append(r.dependencies, statement{text: text, at: r.at, direction: direction})
+}
+
+// readStatus reads the story's status, and not that of one of its steps.
+func (r *bodyReader) readStatus(value string) {
+	if !inCheckbox(r.lines, r.at) {
+		r.status, r.statusAt = readStatus(value), r.at
+	}
 }
 
 var openEnd = lazy.Regexp(`(?:[,;&+]|\b[a-z]+)$`)
@@ -197,9 +218,11 @@ func (r *bodyReader) readFields(l markdown.Line, fields []field) bool {
 	case criteriaLabel().MatchString(last.name):
 		r.block, r.filled = criteriaBlock, false
 		r.readInlineCriterion(l, last.value)
-	case dependencyLabel().MatchString(last.name):
-		r.block = dependencyBlock
+	case last.direction() != unrelated:
+		r.block, r.direction = dependencyBlock, last.direction()
 	case last.value != "":
+	case strings.EqualFold(last.name, "status"):
+		r.block = statusBlock
 	case excludedLabel().MatchString(last.name):
 		r.block = excludedBlock
 	default:
@@ -232,8 +255,8 @@ func (r *bodyReader) readInlineCriterion(l markdown.Line, value string) {
 func (r *bodyReader) readField(f field) {
 	value := strings.ToLower(markdown.Bare(f.value))
 	switch name := strings.ToLower(f.name); {
-	case dependencyLabel().MatchString(name):
-		r.dependencies = append(r.dependencies, f.value)
+	case f.direction() != unrelated:
+		r.addDependency(f.value, f.direction())
 	case name == "kind" || (name == "type" && r.kind == ""):
 		r.kind = cmp.Or(kinds[remark().ReplaceAllString(value, "")], Feature)
 	case name == "output":
@@ -244,98 +267,15 @@ func (r *bodyReader) readField(f field) {
 			r.feature = names[0]
 		}
 	case name == "status":
-		r.statusDropped = droppedStatus().MatchString(value)
+		r.readStatus(f.value)
+	case name == "state" && readStatus(f.value) == done:
+		r.readStatus(f.value)
+	case doneLabel().MatchString(name) && r.status == unstated:
+		r.status, r.statusAt = readDoneField(f.value), r.at
 	}
 }
 
 // isRead reports whether a field opens something that must not be missed.
 func (f field) isRead() bool {
-	return dependencyLabel().MatchString(f.name) || criteriaLabel().MatchString(f.name)
-}
-
-// field is a label and what follows it, as in "**Estimate:** S".
-type field struct{ name, value string }
-
-// fieldNames are the labels that backlogs commonly have. They are known for
-// labels even in the middle of a line or of a list.
-const fieldNames = `(?i:priority|estimated?(?: risk| size| effort)?|size|effort|(?:story )?points|risks?|owner|assignee|status|kind|type|wave|` +
-	`files?(?: touched)?|notes?|technical notes|test (?:plan|seam)|dod|definition of done|out[ -]of[ -]scope|non-?goals?|` +
-	`blocks|unblocks|enables|parallel(?:[ -]safe)?(?: with)?|dependenc(?:y|ies)|depends(?:[ _-]on)?|deps|blocked[ _-]by|acceptance criteria)`
-
-var (
-	fieldName = lazy.Regexp(`^` + fieldNames + `$`)
-	// A label in bold anywhere, a common one after a break, or any at the start of the line.
-	label = lazy.Regexp(`(?:\*\*|__)([A-Za-z][^*_:\d]{0,40}?)(?::(?:\*\*|__)|(?:\*\*|__)(?: ?\([^()]*\))? ?:)` +
-		`|(?:^|[\s|·•;,.(])[*_]*(` + fieldNames + `)[*_]*(?: ?\([^()]*\))? ?:[*_]*` +
-		`|^[*_]*([A-Za-z][A-Za-z -]{0,30}?)(?: ?\([^()]*\))?[*_]*:[*_]*(?:\s|$)`)
-	// A label that needs no colon.
-	looseLabel = lazy.Regexp(`(?i)^[*_]*(depends on|blocked by)[*_]*\s+(.*)|^[*_]*(dependencies|kind)(?:[*_]+\s+|\s+)(?:[—–=-]\s*)(.*)|^\*\*(dependencies|kind)\*\*\s+(.*)`)
-	storyWord  = lazy.Regexp(`^(?:Story|US)[ -][A-Z]+\b`)
-)
-
-// fieldsOf returns the fields on a line. A table row has them side by side, or
-// under the columns given.
-func fieldsOf(l markdown.Line, columns []string) []field {
-	if cells := l.Cells(); cells != nil {
-		return fieldsOfRow(cells, columns)
-	}
-	text := l.Text
-	if m := looseLabel().FindStringSubmatch(text); m != nil && !strings.HasPrefix(m[2], ":") {
-		text = m[1] + m[3] + m[5] + ": " + m[2] + m[4] + m[6]
-	}
-	var fields []field
-	start := 0
-	for _, at := range label().FindAllStringSubmatchIndex(text, -1) {
-		name := text[max(at[2], at[4], at[6]):max(at[3], at[5], at[7])]
-		inSentence := text[at[0]] == ' ' && at[0] > 0 && unicode.IsLetter(rune(text[at[0]-1])) && unicode.IsLower(rune(name[0]))
-		if storyWord().MatchString(name) || (len(fields) > 0 && (inSentence || withinBrackets(text[start:at[0]+1]))) {
-			continue
-		}
-		if len(fields) > 0 {
-			fields[len(fields)-1].value = trimValue(text[start:at[0]])
-		} else if at[0] > 0 && !dependencyLabel().MatchString(name) && strings.ContainsFunc(text[:at[0]], unicode.IsLower) {
-			// A sentence that only has a colon in it.
-			continue
-		}
-		fields = append(fields, field{name: strings.TrimSpace(name)})
-		start = at[1]
-	}
-	if len(fields) > 0 {
-		fields[len(fields)-1].value = trimValue(text[start:])
-		return fields
-	}
-	if name := markdown.Bare(text); l.Heading > 0 || criteriaLabel().MatchString(name) || fieldName().MatchString(name) || isBold(text) {
-		return []field{{name: name}}
-	}
-	return nil
-}
-
-func fieldsOfRow(cells, columns []string) []field {
-	var fields []field
-	for i, cell := range cells {
-		name := strings.TrimSuffix(markdown.Bare(cell), ":")
-		switch {
-		case i < len(columns) && fieldName().MatchString(markdown.Bare(columns[i])) && !fieldName().MatchString(markdown.Bare(cells[0])):
-			fields = append(fields, field{markdown.Bare(columns[i]), cell})
-		case i == 0 && len(cells) > 1 && fieldName().MatchString(name) && !fieldName().MatchString(markdown.Bare(cells[1])):
-			return []field{{name, cells[1]}}
-		}
-	}
-	return fields
-}
-
-func trimValue(value string) string {
-	return strings.Trim(value, " \t|·•;")
-}
-
-func isBold(text string) bool {
-	return strings.HasPrefix(text, "**") && strings.HasSuffix(text, "**") && strings.Count(text, "**") == 2
-}
-
-// withinBrackets reports whether a text ends inside a remark in parentheses.
-// Remarks are short, so it looks at the text's end alone.
-func withinBrackets(text string) bool {
-	const longestRemark = 200
-	text = text[max(len(text)-longestRemark, 0):]
-	return strings.LastIndexByte(text, '(') > strings.LastIndexByte(text, ')')
+	return f.isDependency() || criteriaLabel().MatchString(f.name)
 }

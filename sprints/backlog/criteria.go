@@ -13,6 +13,8 @@ import (
 type criterion struct {
 	id    string
 	lines []string
+	// ticked is set where it starts with a ticked checkbox.
+	ticked bool
 }
 
 func (c criterion) text() string {
@@ -38,7 +40,7 @@ func readCriterion(l markdown.Line) (c criterion, plainly, ok bool) {
 	if strings.HasPrefix(text[end:], "]") || strings.HasPrefix(text[end:], ")") {
 		end++
 	}
-	return criterion{strings.Replace(id, " ", "-", 1), []string{markdown.After(text, end)}}, plainly, true
+	return criterion{id: strings.Replace(id, " ", "-", 1), lines: []string{markdown.After(text, end)}}, plainly, true
 }
 
 // rowText returns a line's text, and for a table row the cells after one that only numbers it.
@@ -82,6 +84,7 @@ func (c *criteriaList) open(next criterion, l markdown.Line) {
 		c.current.lines = append(c.current.lines, next.lines...)
 		return
 	}
+	next.ticked = l.Ticked
 	c.current = &next
 	c.entries = append(c.entries, c.current)
 	if next.id != "" {
@@ -142,7 +145,7 @@ func (c *criteriaList) finish() []criterion {
 	for _, entry := range c.entries {
 		switch {
 		case entry.id != "" || len(c.byID) == 0:
-			all = append(all, criterion{entry.id, slices.Concat(leading, entry.lines)})
+			all = append(all, criterion{entry.id, slices.Concat(leading, entry.lines), entry.ticked})
 			leading = nil
 		case len(all) == 0 || strings.HasSuffix(markdown.Bare(entry.text()), ":") || isBold(entry.text()):
 			leading = append(leading, entry.lines...)

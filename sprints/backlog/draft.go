@@ -54,7 +54,7 @@ func (d Draft) Over(spec Spec) Spec {
 	}
 
 	var section strings.Builder
-	fmt.Fprintf(&section, "### %s: %s\n**Kind:** %s\n", spec.ID, spec.Title, spec.Kind)
+	fmt.Fprintf(&section, "%s%s: %s\n%s %s\n", headingStart(spec.Text), spec.ID, spec.Title, kindField, spec.Kind)
 	if !spec.Output.IsCode() {
 		fmt.Fprintf(&section, "**Output:** %s\n", spec.Output)
 	}
@@ -69,6 +69,20 @@ func (d Draft) Over(spec Spec) Spec {
 	spec.Text = section.String() + strings.TrimSpace(body)
 	return spec
 }
+
+// kindField starts the second line of every story that a draft writes.
+const kindField = "**Kind:**"
+
+// headingStart keeps the level and the word of a heading such as "## Task 2",
+// since those decide how the story is read.
+func headingStart(story string) string {
+	if m := headingWord.FindStringSubmatch(story); m != nil {
+		return m[1] + " " + m[2] + " "
+	}
+	return "### "
+}
+
+var headingWord = regexp.MustCompile(`\A(#+)[^\w\n]*((?i:(?:user )?story|task|requirement)) `)
 
 // header matches a story's heading and the lines of the fields that a draft writes anew.
 var header = regexp.MustCompile(`(?im)\A.*\n?|^[ \t]*(?:[-*] +)?\**(?:kind|type|output|feature|dependencies|depends on)\**:.*\n?`)

@@ -17,6 +17,8 @@ type heading struct {
 	notes   string
 	dropped bool
 	naming  naming
+	// task is set on "Task 3", which follows the tasks before it.
+	task bool
 }
 
 // naming is how plainly a heading says that it is a story.
@@ -25,6 +27,7 @@ type naming int
 const (
 	numbered naming = iota // "3. Title"
 	lettered               // "G1. Title", "PROJ-12: Title"
+	labelled               // "Task 3: Title", "Requirement 2"
 	explicit               // "US-1: Title", "Story A — Title"
 )
 
@@ -36,7 +39,7 @@ const (
 	marks   = "[*_`~]*"
 	opening = "^[*_`~\\[]*"
 	// ordinal is what may come before a story's name: "2.", "[P0]", "P1 —".
-	ordinal = `(?:\d+[.)] +|[\[(]?P\d[\])]? *[:—–-]? +|\[?DROPPED\]?:? +)?[*_` + "`" + `~\[]*`
+	ordinal = `(?:\d+[.)] +|[\[(]?P\d[\])]? *[:—–-]? +|\[?(?:DROPPED|DONE|COMPLETED?)\]?:? +|(?i:[\[(](?:done|completed?)[\])]) +)?[*_` + "`" + `~\[]*`
 	divider = `\]?` + marks + `(?: *[:—–|·(\[]|[.)]` + marks + `(?: |$)| +-+ |$)`
 )
 
@@ -48,9 +51,11 @@ var (
 		{explicit, lazy.Regexp(opening + ordinal + `(?i:(?:user )?story:? +)?((?i:US)[-_]` + slug + `)` + divider)},
 		{explicit, lazy.Regexp(opening + ordinal + `(?i:(?:user )?story:? +)?((?i:US)(?:[-_]` + parts + `| ?\d+(?:[.-]\d+)*[a-z]?\b))`)},
 		{explicit, lazy.Regexp(opening + ordinal + `(?i:(?:user )?story)(?: +#?|-)((?:[A-Z]+-)?[A-Za-z]*\d[A-Za-z0-9]*(?:[._-]` + part + `)*\b'*|[A-Z]{1,2}(?:[._-]` + part + `)*\b'*)`)},
+		{labelled, lazy.Regexp(opening + ordinal + `(?i:task|requirement) +#?((?:[A-Z]+-?)?\d+[A-Za-z]?(?:[.-]\d+[a-z]?)*\b'*)`)},
+		{labelled, lazy.Regexp(opening + ordinal + `(?i:task|requirement) +([A-Z](?:\.\d+)*)` + divider)},
 		{lettered, lazy.Regexp(opening + `([A-Z]{1,10}-?\d+[a-z]?(?:[.-]\d+[a-z]?)*'*|[A-Z]+-[A-Z]\d*)` + divider)},
 		{lettered, lazy.Regexp(opening + `([A-Z]{1,10}-\d+[a-z]?(?:[.-]\d+[a-z]?)*)\]?` + marks + ` `)},
-		{numbered, lazy.Regexp(opening + `(?i:(?:task|feature|item) )?#?(\d+(?:\.\d+)*|[A-Z]'*)` + divider)},
+		{numbered, lazy.Regexp(opening + `(?i:(?:feature|item) )?#?(\d+(?:\.\d+)*|[A-Z]'*)` + divider)},
 	}
 	// Ids of other things: criteria, priorities and standards.
 	notAStory = lazy.Regexp(`^(?:AC-?[\dA-Z]|P\d$|(?:UTF|SHA|ISO|RFC|ADR|CVE)-?\d)`)
@@ -58,6 +63,8 @@ var (
 
 	// The mark must stand apart, or "Count DROPPED packets" would be lost.
 	dropMark = lazy.Regexp(`(?:^|[(\[—–:,]|- |~~) *(?:DROPPED(?: *(?:$|[)\](—–:,;.])| (?:- |(?:in|at|by|on|as|from|after|before|during|because|see|per|for)\b)))|(?i:[(\[]dropped[)\]]|^dropped$)`)
+	// spec-kit ends a title with "(Priority: P1)", and perhaps "🎯 MVP".
+	priority = lazy.Regexp(` *[*_]*\(Priority:? P\d[^()]*\)[*_]*(?:\PL*MVP)?`)
 	primes   = strings.NewReplacer("’", "'", "′", "'")
 )
 
@@ -68,12 +75,13 @@ func readHeading(text string) (heading, bool) {
 			continue
 		}
 		h := heading{id: StoryID(strings.Replace(id, " ", "-", 1)), naming: n.naming}
+		h.task = n.naming == labelled && strings.Contains(strings.ToLower(text[:end]), "task")
 		h.notes = notes().FindString(text[end:])
 		end += len(h.notes)
 		if strings.HasPrefix(text[end:], ")") {
 			end++
 		}
-		h.title = markdown.After(text, end)
+		h.title = priority().ReplaceAllString(markdown.After(text, end), "")
 		struck := strings.HasPrefix(strings.TrimLeft(text, "*"), "~~") || (strings.HasPrefix(h.title, "~~") && strings.HasSuffix(h.title, "~~"))
 		h.dropped = struck || strings.Contains(text[:end], "DROPPED") || dropMark().MatchString(markdown.Bare(h.notes)) || dropMark().MatchString(markdown.Bare(h.title))
 		return h, true

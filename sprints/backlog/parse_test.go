@@ -16,7 +16,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
-func parse(t *testing.T, text string) backlog.Backlog {
+func parse(t *testing.T, text string) backlog.Reading {
 	t.Helper()
 	b, err := backlog.Parse([]byte(text))
 	if err != nil {
@@ -93,7 +93,7 @@ func TestSamplesHoweverSaved(t *testing.T) {
 }
 
 // sketch writes a backlog as "id[criteria]<dependencies?external", with "-id" for a dropped story.
-func sketch(b backlog.Backlog) string {
+func sketch(b backlog.Reading) string {
 	var words []string
 	for _, s := range b.Stories {
 		var criteria []backlog.CriterionID
@@ -137,7 +137,7 @@ func TestHeadings(t *testing.T) {
 		"### **US-1 (P1): Export**":                "US-1|Export",
 		"### **US-1** *(P1)* — Export `a_b` **c**": "US-1|Export `a_b` **c**",
 		"### [US-1] Export":                        "US-1|Export",
-		"### ✅ 2. US-1 [P0] - Export":              "US-1|Export",
+		"### 🚀 2. US-1 [P0] - Export":              "US-1|Export",
 		"### [P0] US-3a. Export":                   "US-3a|Export",
 		"### US-M3.1: Export":                      "US-M3.1|Export",
 		"### US-export: Export":                    "US-export|Export",
@@ -364,7 +364,7 @@ func TestFaults(t *testing.T) {
 		one + "### Export\n- AC1: y":                                  "AC1 on line 5 is in no story",
 		one + "### Export\n**Acceptance criteria:**\n- y":             "on line 5 is in no story",
 	} {
-		got := backlog.Faults(parse(t, text))
+		got := parse(t, text).Faults()
 		if len(got) != min(len(want), 1) || (want != "" && !strings.Contains(got[0], want)) {
 			t.Errorf("%q has the faults %q, want %q", text, got, want)
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -75,7 +76,7 @@ func TestDecoratedBacklogsReadBack(t *testing.T) {
 		if diff := cmp.Diff(want, b.Stories, cmpopts.IgnoreFields(backlog.Spec{}, "Text")); diff != "" {
 			t.Fatalf("seed %d:\n%s\n%s", seed, text, diff)
 		}
-		if faults := backlog.Faults(b); faults != nil {
+		if faults := b.Faults(); faults != nil {
 			t.Fatalf("seed %d: %q", seed, faults)
 		}
 	}
@@ -85,6 +86,10 @@ func FuzzBacklog(f *testing.F) {
 	for name := range expected(f) {
 		f.Add([]byte(sample(f, name)))
 	}
+	for name := range plans {
+		f.Add([]byte(sample(f, "plans/"+name)))
+	}
+	f.Add([]byte("## Phase 1 ✅\n### Task 1 (after Task 2)\nBlocks: Tasks 1-2; not Phase 1\n- [x] a\n### Task 2\n- [ ] b\n## Dependencies\nTask 1 → Task 2\n|Task|Status|\n|-|-|\n|Task 2|done|"))
 	f.Add([]byte("```md\n**US-1: a**\n| Deps | US-1..US-2 |\nAcceptance:\n1. b\n## Story A’ (x)\n- AC1 c\n```"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		b, err := backlog.Parse(data)
@@ -114,6 +119,9 @@ func FuzzBacklog(f *testing.F) {
 				}
 			}
 		}
-		backlog.Faults(b)
+		for _, id := range slices.Concat(b.Done, b.Dropped) {
+			unique(id)
+		}
+		b.Faults()
 	})
 }

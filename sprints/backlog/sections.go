@@ -18,6 +18,11 @@ type section struct {
 	// level is that of its heading, and under the heading of the part of the document that it is in.
 	level int
 	under string
+	// chapters are the indexes of the headings that it is below, outermost first.
+	chapters []int
+	// progress is how far the document says that the story is, on the line progressAt.
+	progress   progress
+	progressAt int
 	// inAside is set where that part speaks of stories and does not define them.
 	inAside bool
 }
@@ -38,10 +43,17 @@ var (
 	// Parts of a backlog that speak of stories and do not define them.
 	aside = lazy.Regexp(`(?i)^(?:\d+\. )?(?:sprint |open |process |key )?(?:` + notNow + `|progress|status|outcome|result|review|retro|` +
 		`note|question|risk|assumption|decision|changelog|dependenc|definition of done)`)
+	// An aside beyond doubt, where "Status page" and "Review workflow" may be work.
+	plainAside = lazy.Regexp(`(?i)^(?:\d+\. )?(?:sprint |open |process |key )?(?:(?:` + notNow + `)|(?:progress|status|outcomes?|results?|reviews?|retro\w*|` +
+		`notes?|questions?|risks?|assumptions?|decisions?|changelog|dependenc\w+|definition of done)(?:$| ?[^\w ]| (?:and|so far|log|notes|tracking|summary|updates?|for|from|on)\b))`)
 	postponed   = lazy.Regexp(`(?i)^(?:\d+\. )?(?:` + notNow + `)`)
 	droppedPart = lazy.Regexp(`(?i)^dropped(?: stories| items| from .*| \(.*)?$`)
+	// A part whose stories are complete, and still not for now.
+	postponedPart = lazy.Regexp(`(?i)^(?:\d+\. )?(?:out[ -]of[ -]scope|deferred|descoped|postponed|cancell?ed|later|icebox|future)(?: (?:stories|tasks|requirements|items|work|enhancements))?(?: \(.*)?$`)
+	// A part whose numbered headings are tasks.
+	taskPart = lazy.Regexp(`(?i)^(?:implementation )?tasks$`)
 	// Headings that people put at the level of the story that they belong to.
-	storyPart = lazy.Regexp(`(?i)^(?:description|context|details|user story|acceptance(?: criteria| tests)?)\W*$`)
+	storyPart = lazy.Regexp(`(?i)^(?:description|context|details|user story|acceptance(?: criteria| tests| scenarios)?)\W*$`)
 	// A closing line, whatever its role.
 	closingLine = lazy.Regexp("^[*_` ]*(?:[A-Za-z ]+[*_]*[:—–-][*_` ]*)?RESULT_[\\w.'-]+=")
 )
@@ -74,6 +86,7 @@ func looksLikeStory(l markdown.Line) bool {
 }
 
 func split(lines []markdown.Line) []section {
+	numberHeadings(lines)
 	all := bound(lines, candidates(lines))
 	stories := sift(all)
 	if len(stories) == len(all) {
@@ -86,41 +99,58 @@ func split(lines []markdown.Line) []section {
 // candidates returns every line that could open a story.
 func candidates(lines []markdown.Line) []section {
 	var (
-		found   []section
-		parents [noHeading]string
-		// within is the level of the story with a heading that the line is in.
-		within int
+		found    []section
+		chapters []int
+		// within is the story with a heading that the line is in.
+		within section
+		// hasStories is set once a heading has said "Story". Tasks after that are a story's breakdown.
+		hasStories bool
 	)
 	for i, l := range lines {
 		if l.Code || l.Quoted || l.Text == "" {
 			continue
 		}
 		h, ok := readHeading(l.Text)
-		s := section{heading: h, first: i, level: l.Heading}
+		s := section{heading: h, first: i, level: cmp.Or(l.Heading, noHeading)}
 		if l.Heading == 0 {
-			s.level = noHeading
-			ok = ok && h.naming == explicit && h.title != "" && (within == 0 || (!l.Item && strings.HasPrefix(l.Text, "**")))
-		} else if l.Heading <= within {
-			within = 0
+			standsOut := within.naming == explicit && !l.Item && strings.HasPrefix(l.Text, "**")
+			ok = ok && h.naming == explicit && h.title != "" && (within.level == 0 || standsOut)
+		} else if l.Heading <= within.level {
+			within = section{}
 		}
-		for _, parent := range parents[2:max(s.level, 2)] {
-			s.under = cmp.Or(parent, s.under)
+		chapters = slices.DeleteFunc(chapters, func(at int) bool { return lines[at].Heading >= s.level })
+		if ok && h.naming >= within.naming {
+			s.placeIn(lines, chapters)
+			switch {
+			case hasStories && h.naming == labelled:
+				s.naming, s.task = numbered, false
+			case !hasStories && h.naming == numbered && taskPart().MatchString(s.under):
+				s.naming, s.task = labelled, true
+			}
+			found = append(found, s)
+			if l.Heading > 0 && s.naming >= labelled {
+				within, hasStories = s, hasStories || s.naming == explicit
+			}
 		}
 		if l.Heading > 0 {
-			clear(parents[l.Heading:])
-			parents[l.Heading] = markdown.Bare(l.Text[:min(len(l.Text), longestLabel)])
+			chapters = append(chapters, i)
 		}
-		if !ok || (within > 0 && h.naming != explicit) {
-			continue
-		}
-		if l.Heading > 0 && h.naming == explicit {
-			within = l.Heading
-		}
-		s.dropped = s.dropped || droppedPart().MatchString(s.under)
-		s.inAside = aside().MatchString(s.under)
-		found = append(found, s)
 	}
 	return found
+}
+
+// placeIn notes the chapters that a story is in, and what the innermost makes of it.
+func (s *section) placeIn(lines []markdown.Line, chapters []int) {
+	s.chapters = slices.Clone(chapters)
+	if n := len(chapters); n > 0 && lines[chapters[n-1]].Heading > 1 {
+		s.under = chapterName(lines[chapters[n-1]])
+	}
+	s.dropped = s.dropped || droppedPart().MatchString(s.under)
+	s.inAside = aside().MatchString(s.under)
+}
+
+func chapterName(l markdown.Line) string {
+	return markdown.Bare(l.Text[:min(len(l.Text), longestLabel)])
 }
 
 // bound gives each start its lines, and reads them.
@@ -134,7 +164,12 @@ func bound(lines []markdown.Line, starts []section) []section {
 		s.lines = lines[s.first:end]
 		s.lines = s.lines[:s.length()]
 		s.body = readBody(s.heading, s.lines)
-		s.dropped = s.dropped || s.statusDropped
+		s.title = cmp.Or(s.title, titleInBody(s.heading, s.lines))
+		s.progress, s.progressAt = s.readProgress(lines)
+		s.dropped = s.progress == dropped
+		if removedPart().MatchString(s.under) {
+			s.asRemoval()
+		}
 	}
 	return sections
 }
@@ -212,7 +247,7 @@ func sift(candidates []section) []section {
 		}
 		v.headed[s.id] = true
 		v.best = max(v.best, s.naming)
-		if s.naming == explicit || (len(s.criteria) > 0 && s.under != "") {
+		if s.naming >= labelled || (len(s.criteria) > 0 && s.under != "") {
 			v.homes[s.place()] = max(v.homes[s.place()], s.naming)
 		}
 	}
@@ -245,10 +280,10 @@ func (v sieve) isStory(s section, later []section) bool {
 	case s.level == noHeading && v.headed[s.id]:
 		return false
 	case len(s.criteria) > 0:
-		return s.naming != numbered || homeNaming == explicit || (v.best == numbered && !aside().MatchString(s.title))
+		return s.naming != numbered || homeNaming >= labelled || (v.best == numbered && !plainAside().MatchString(s.title))
 	case s.inAside:
 		// "Status page" may be an epic, so a story that is nowhere else stays.
-		isNew := s.naming == explicit && s.level < noHeading && !v.headed[s.id] && !v.defined[s.id]
+		isNew := s.naming >= labelled && s.level < noHeading && !v.headed[s.id] && !v.defined[s.id]
 		return s.dropped || (isNew && !postponed().MatchString(s.under))
 	case s.level == noHeading:
 		return len(v.headed) == 0 && !v.defined[s.id] && !repeats

@@ -30,17 +30,28 @@ func ClipTitle(title string) string {
 // maxTitlePaths keeps a title that is only paths from growing without end.
 const maxTitlePaths = 2
 
-const documentWord = `(?:(?:the |product |sprint )?(?:backlog|user stories|stories)|sprint(?:[ -]#?\d+)?(?: (?:backlog|plan|goal|stories))?|title)`
+const documentWord = `(?:(?:the |product |sprint )?(?:backlog|user stories|stories)|sprint(?:[ -]#?\d+)?(?: (?:backlog|plan|goal|stories))?|title|` +
+	`(?:feature )?spec(?:ification)?|(?:product )?requirements(?: document)?|(?:implementation )?plan|tasks|prd)`
 
 var (
 	titleLabel = lazy.Regexp(`(?i)^[*_]*(?:sprint )?title[*_]*:[*_]*\s+`)
+	quoted     = lazy.Regexp(`^"([^"]*)"$|^'([^']*)'$`)
 	// documentName matches the part of a heading that names the document and not its subject.
-	documentName = lazy.Regexp(`(?i)^(?:` + documentWord + `(?:$|\s*[:—–]\s*|\s+-\s+))+|(?:\s*[:—–]|\s+-)\s*` + documentWord + `$`)
+	documentName = lazy.Regexp(`(?i)^(?:` + documentWord + `(?:$|\s*[:—–]\s*|\s+-\s+))+|(?:\s*[:—–]|\s+-)\s*` + documentWord + `$| implementation plan$`)
 )
 
 // DocumentTitle returns what any document says that it is about, or "".
 func DocumentTitle(document string) string {
-	return readTitle(markdown.Read(document).Lines)
+	if converted, err := asMarkdown(document); err == nil {
+		document = converted
+	}
+	lines := markdown.Read(document).Lines
+	for i := frontMatterEnd(lines); i < len(lines); i++ {
+		if lines[i].Heading > 1 {
+			return readTitle(lines[:i])
+		}
+	}
+	return readTitle(lines)
 }
 
 // readTitle returns the title in the lines before the first story: a line
@@ -52,7 +63,7 @@ func readTitle(preamble []markdown.Line) string {
 			continue
 		}
 		if label := titleLabel().FindString(l.Text); label != "" {
-			return cleanTitle(l.Text[len(label):])
+			return cleanTitle(quoted().ReplaceAllString(l.Text[len(label):], "$1$2"))
 		}
 		if l.Heading == 1 && heading == "" {
 			heading = l.Text

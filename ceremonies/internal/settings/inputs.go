@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/report"
@@ -31,47 +30,56 @@ type BacklogRules struct {
 
 // UserBacklog reads a backlog that the user wrote, without its secrets, or refuses it.
 func UserBacklog(ctx context.Context, repo *gitops.Repository, config config.Config, data []byte, rules BacklogRules) (backlog.Backlog, error) {
-	known, err := secrets.Known(ctx, repo, config)
-	if err != nil {
-		return backlog.Backlog{}, err
-	}
-	parsed, faults := ReadBacklog(data, rules)
-	if len(faults) == 0 {
-		// Only the parsed text is sure to be UTF-8, so that is what is searched for secrets.
-		parsed, faults = ReadBacklog([]byte(known.Redact(parsed.Text)), rules)
-	}
-	if len(faults) > 0 {
-		return parsed, sprints.Refusal("the backlog cannot be run: " + strings.Join(faults, " "))
-	}
-	return parsed, nil
+	reading, err := readRedacted(ctx, repo, config, data, rules)
+	return reading.Backlog, err
 }
 
-// FirstBacklog is UserBacklog for a sprint that is being opened. It tells the user what is left out.
+// FirstBacklog is UserBacklog for a sprint that is being opened. It tells the
+// user what is left out, and its refusal offers --spec.
 func FirstBacklog(ctx context.Context, repo *gitops.Repository, config config.Config, data []byte, rules BacklogRules, note progress.Note) (backlog.Backlog, error) {
-	parsed, err := UserBacklog(ctx, repo, config, data, rules)
-	if skipped := parsed.Skipped(); err == nil && skipped != "" {
-		note.Printf("%s", skipped)
+	reading, err := readRedacted(ctx, repo, config, data, rules)
+	if sprints.IsRefusal(err) {
+		return backlog.Backlog{}, sprints.Refuse("%s. %s", strings.TrimSuffix(err.Error(), "."), backlog.SpecAdvice)
 	}
-	return parsed, err
+	for _, notice := range reading.Notices {
+		note.Printf("%s", notice)
+	}
+	return reading.Backlog, err
+}
+
+func readRedacted(ctx context.Context, repo *gitops.Repository, config config.Config, data []byte, rules BacklogRules) (backlog.Reading, error) {
+	known, err := secrets.Known(ctx, repo, config)
+	if err != nil {
+		return backlog.Reading{}, err
+	}
+	reading, faults := readBacklog(data, rules)
+	// Only the parsed text is sure to be UTF-8, so that is what is searched for secrets.
+	if redacted := known.Redact(reading.Text); len(faults) == 0 && redacted != reading.Text {
+		reading, faults = readBacklog([]byte(redacted), rules)
+	}
+	if len(faults) > 0 {
+		return reading, sprints.Refusal("the backlog cannot be run: " + strings.Join(faults, " "))
+	}
+	return reading, nil
 }
 
 // ReadBacklog parses a backlog, and lists why a sprint could not run it.
 func ReadBacklog(data []byte, rules BacklogRules) (backlog.Backlog, []string) {
-	parsed, err := backlog.Parse(data)
+	reading, faults := readBacklog(data, rules)
+	return reading.Backlog, faults
+}
+
+func readBacklog(data []byte, rules BacklogRules) (backlog.Reading, []string) {
+	reading, err := backlog.Parse(data)
 	if err != nil {
-		return parsed, []string{err.Error()}
+		return reading, []string{err.Error()}
 	}
-	parsed.Text = strings.TrimSpace(report.WithoutClosing(parsed.Text, string(roles.ProductOwner)))
-	judged := parsed
-	judged.Stories = slices.Clone(parsed.Stories)
-	for i, spec := range judged.Stories {
-		judged.Stories[i].External = slices.DeleteFunc(slices.Clone(spec.External), func(id backlog.StoryID) bool { return slices.Contains(rules.Landed, id) })
-	}
-	faults := backlog.Faults(judged)
-	if first := parsed.Stories[0]; rules.BaseRed && len(first.DependsOn) > 0 {
+	reading.Text = strings.TrimSpace(report.WithoutClosing(reading.Text, string(roles.ProductOwner)))
+	faults := reading.Faults(rules.Landed...)
+	if first := reading.Stories[0]; rules.BaseRed && len(first.DependsOn) > 0 {
 		faults = append(faults, fmt.Sprintf("%s comes first and so has to fix the base: it cannot depend on another story.", first.ID))
 	}
-	return parsed, faults
+	return reading, faults
 }
 
 // BindSpec reads a governing document. A relative path is from the working directory.

@@ -12,7 +12,6 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/templates"
@@ -31,7 +30,7 @@ func (f *runFlags) add(cmd *cobra.Command) {
 
 // addOpenFlags adds the flags of every command that opens a sprint.
 func (f *runFlags) addOpenFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.backlog, "backlog", "", "build the stories in this Markdown `file` (- is stdin), and skip the product owner")
+	cmd.Flags().StringVar(&f.backlog, "backlog", "", "build the stories in this `file` (- is stdin) or directory of Backlog.md tasks, and skip the product owner")
 	cmd.Flags().StringVar(&f.Base, "base", "", "start from this `ref` (default HEAD)")
 	cmd.Flags().StringSliceVar(&f.Dismiss, "dismiss", nil, "stop listing the carried work with these `ids`, which scrum report gives")
 	cmd.Flags().BoolVar(&f.FixBase, "fix-base", false, "if the checks fail on the base, make fixing it the first story")
@@ -85,7 +84,7 @@ func (a *app) runOptions(cmd *cobra.Command, flags runFlags) (opts ceremonies.Ru
 	opts = flags.RunOptions
 	opts.Watcher.Note, opts.Watcher.Base = a.note, a.baseQuestion()
 	if cmd.Flags().Changed("backlog") {
-		if opts.Backlog, err = a.readInput(flags.backlog, backlog.MaxSize); err != nil {
+		if opts.Backlog, err = a.readBacklog(flags.backlog); err != nil {
 			return opts, fmt.Errorf("read the backlog: %w", err)
 		}
 	}

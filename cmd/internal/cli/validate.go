@@ -40,7 +40,7 @@ func newValidateBacklog(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "backlog <file>",
 		Short:   "Read the stories of a backlog (- is stdin)",
-		Example: "  scrum validate backlog stories.md",
+		Example: "  scrum validate backlog stories.md\n  scrum validate backlog backlog/tasks",
 		Args:    argCount(1, 1, "give one file, or - for stdin"),
 	}
 	addJSONFlag(cmd)
@@ -51,6 +51,8 @@ func newValidateBacklog(a *app) *cobra.Command {
 type backlogReading struct {
 	Stories  []storyReading    `json:"stories"`
 	Dropped  []backlog.StoryID `json:"dropped"`
+	Done     []backlog.StoryID `json:"done"`
+	Notices  []string          `json:"notices"`
 	Warnings []string          `json:"warnings"`
 }
 
@@ -64,22 +66,31 @@ type storyReading struct {
 }
 
 func (a *app) validateBacklog(_ *cobra.Command, args []string) error {
-	data, err := a.readInput(args[0], backlog.MaxSize)
-	if err != nil {
-		return err
+	var parsed backlog.Reading
+	data, err := a.readBacklog(args[0])
+	if err == nil {
+		parsed, err = backlog.Parse(data)
 	}
-	parsed, err := backlog.Parse(data)
 	if fault, ok := errors.AsType[*backlog.Error](err); ok {
-		return a.invalid(string(fault.Cause), fault.Error())
+		return a.invalid(string(fault.Cause), fmt.Sprintf("%v. %s", err, backlog.SpecAdvice))
 	} else if err != nil {
 		return err
 	}
-	reading := backlogReading{Stories: []storyReading{}, Dropped: immutable.OrEmpty(parsed.Dropped), Warnings: immutable.OrEmpty(backlog.Faults(parsed))}
+	reading := backlogReading{
+		Stories: []storyReading{}, Dropped: immutable.OrEmpty(parsed.Dropped), Done: immutable.OrEmpty(parsed.Done),
+		Notices: immutable.OrEmpty(parsed.Notices), Warnings: immutable.OrEmpty(parsed.Faults()),
+	}
 	for _, s := range parsed.Stories {
 		reading.Stories = append(reading.Stories, storyReading{s.ID, s.Title, s.Kind, len(s.Criteria), immutable.OrEmpty(s.DependsOn), immutable.OrEmpty(s.External)})
 	}
+	for _, notice := range reading.Notices {
+		fmt.Fprintln(a.stderr, notice)
+	}
 	for _, warning := range reading.Warnings {
 		fmt.Fprintf(a.stderr, "warning: `scrum run` would refuse this: %s\n", warning)
+	}
+	if len(reading.Warnings) > 0 {
+		fmt.Fprintln(a.stderr, backlog.SpecAdvice)
 	}
 	if a.asJSON {
 		return a.printJSON(reading)
@@ -94,6 +105,9 @@ func (a *app) validateBacklog(_ *cobra.Command, args []string) error {
 	}
 	for _, id := range reading.Dropped {
 		fmt.Fprintf(table, "%s\t\tdropped\n", id)
+	}
+	for _, id := range reading.Done {
+		fmt.Fprintf(table, "%s\t\tdone\n", id)
 	}
 	return table.Flush()
 }
