@@ -29,9 +29,9 @@ func (a realAgent) write(path string) agenttest.Step {
 }
 
 // implementing returns a project whose implementer takes the steps, which can be set until the sprint starts.
-func (a realAgent) implementing(t *testing.T, steps *[]agenttest.Step, config ...string) *stage {
+func (a realAgent) implementing(t *testing.T, steps *[]agenttest.Step) *stage {
 	t.Helper()
-	return a.stage(t, roles.Implementer, func(c agenttest.Conversation) agenttest.Step { return (*steps)[len(c.Results)] }, config...)
+	return a.stage(t, roles.Implementer, func(c agenttest.Conversation) agenttest.Step { return (*steps)[len(c.Results)] })
 }
 
 // settingsDir holds the user's settings for the CLI.
