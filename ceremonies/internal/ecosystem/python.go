@@ -4,65 +4,153 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/shell"
 )
 
-// sampledTests is how many test files are read to tell unittest from pytest.
+type python struct{}
+
+// sampledTests is how many test files are read to tell which runner they are for.
 const sampledTests = 8
 
 var (
-	pythonTestFile = regexp.MustCompile(`(?:^|/)(?:test_[^/]*|[^/]*_test|tests?)\.py$`)
-	topTestFile    = regexp.MustCompile(`^(?:tests?/|[^/]*$)`)
-	pytestStyle    = regexp.MustCompile(`(?m)^(?:(?:import|from) pytest|(?:async )?def test|class Test\w*(?:\(\))?:)`)
+	pythonTestFile = lazy.Regexp(`(?:^|/)(?:test_[^/]*|[^/]*_test|tests?)\.py$`)
+	topTestFile    = lazy.Regexp(`^(?:tests?/|[^/]*$)`)
+	pytestStyle    = lazy.Regexp(`(?m)^(?:(?:import|from) pytest|(?:async )?def test|class Test\w*(?:\(\))?:)`)
+	testPaths      = lazy.Regexp(`(?m)^testpaths\s*=(\s*\[[^\]]*\]|.*(?:\n[ \t]+.*)*)`)
 
-	pythonManifests = []string{"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "pytest.ini", "tox.ini"}
-	pytestFiles     = []string{"pytest.ini", ".pytest.ini", "pytest.toml", "conftest.py", "tests/conftest.py", "test/conftest.py"}
+	installablePython = []string{"pyproject.toml", "setup.py", "setup.cfg"}
+	pythonMarkers     = append([]string{"requirements.txt", "Pipfile"}, installablePython...)
+	pythonManifests   = append([]string{"pytest.ini", "tox.ini", "noxfile.py"}, pythonMarkers...)
+	pytestFiles       = []string{"pytest.ini", ".pytest.ini", "pytest.toml", "conftest.py", "tests/conftest.py", "test/conftest.py"}
+
+	checkOnly     = []string{"--check", "--check-only"}
+	pythonLinters = []linter{
+		{kind: formatGate, tool: "ruff format", args: "--check .", tables: []string{"pyproject.toml:[tool.ruff.format", "ruff.toml:[format]"}, checkFlags: []string{"--check", "--diff"}},
+		{kind: formatGate, tool: "black", args: "--check .", tables: []string{"pyproject.toml:[tool.black"}, checkFlags: checkOnly},
+		{kind: formatGate, tool: "isort", args: "--check-only .", configs: ".isort.cfg", checkFlags: checkOnly},
+		{kind: lintGate, tool: "ruff check", args: ".", configs: "{,.}ruff.toml", tables: []string{"pyproject.toml:[tool.ruff"}},
+		{kind: lintGate, tool: "flake8", configs: ".flake8", tables: []string{"setup.cfg:[flake8]", "tox.ini:[flake8]"}},
+		{kind: lintGate, tool: "pylint"},
+		{kind: typeGate, tool: "mypy", configs: "{,.}mypy.ini", tables: []string{"pyproject.toml:[tool.mypy]", "setup.cfg:[mypy]"}},
+		{kind: typeGate, tool: "pyright", configs: "pyrightconfig.json", tables: []string{"pyproject.toml:[tool.pyright]"}},
+		{kind: typeGate, tool: "ty check"},
+	}
 )
 
-func python(t *tree) toolchain {
-	manifest, tests := t.has(pythonManifests...), t.matching(pythonTestFile)
+func (python) conventions() conventions {
+	return conventions{
+		markers: pythonMarkers,
+		isPart: func(t *tree) bool {
+			return t.has("__init__.py") && !t.has("requirements.txt", "pyproject.toml") || roleOfName(path.Base(t.dir)) == harness && t.outer != nil ||
+				t.outer != nil && !t.hasAny(pythonTestFile()) && !t.has("pyproject.toml")
+		},
+		manifests: []string{
+			"{pyproject,uv,pixi,hatch}.toml", "setup.{py,cfg}", "{uv,poetry,pdm,pixi}.lock", "pylock*.toml", "Pipfile{,.lock}",
+			"*{requirements,constraints}*.{txt,in}", "requirements/*.{txt,in}", "environment.{yml,yaml}", ".python-version",
+		},
+		tests:    union(testDirs, []string{"**/test_*.py", "**/*_test.py", "**/{test,tests,conftest}.py", "**/__snapshots__/**"}),
+		testFile: pythonTestFile,
+		runners:  []string{"pytest", "unittest", "manage.py test"},
+		linters:  pythonLinters,
+	}
+}
+
+func (python) detect(t *tree) toolchain {
+	manifest, tests := t.has(pythonManifests...), t.matching(pythonTestFile())
+	wrapped, wrapper := wrappedTests(t)
 	var level confidence
 	switch {
 	case manifest && len(tests) > 0:
 		level = native
+	case wrapped != "", slices.ContainsFunc(tests, topTestFile().MatchString):
+		level = scripted
 	case manifest:
 		level = declared
-	case slices.ContainsFunc(tests, topTestFile.MatchString):
-		level = scripted
 	default:
 		return toolchain{}
 	}
-	found := pythonEnvironment(t, runnerOf(t, tests))
-	found.confidence, found.tests = level, pythonTests
+	found := pythonToolchain(t, runnerOf(t, tests))
+	if wrapped != "" {
+		found = toolchain{name: "Python (" + wrapper + ")", test: wrapped, keep: []string{"." + wrapper}, tools: []string{"python3", wrapper}}
+	}
+	found.confidence = level
+	found.testedAbove = t.enclosing(isInTestPaths) != nil
+	if found.testedAbove || level == declared && t.outer != nil {
+		found.setup, found.gates = "", nil
+	}
 	return found
 }
 
 // pythonRunner is a test runner, and the interpreter's arguments that start it.
-type pythonRunner struct{ name, args string }
+type pythonRunner struct {
+	name, args string
+	leftOut    []LeftOut
+}
 
-var pytest = pythonRunner{"pytest", "-m pytest"}
+const pytest = "pytest"
 
 // runnerOf falls back on pytest, which runs every style of test.
 func runnerOf(t *tree, tests []string) pythonRunner {
-	namesPytest := func(file string) bool { return strings.Contains(t.read(file), "pytest") }
-	needsPytest := func(file string) bool { return pytestStyle.MatchString(t.read(file)) }
+	needsPytest := func(file string) bool { return pytestStyle().MatchString(t.read(file)) }
 	switch {
-	case t.has(pytestFiles...),
-		slices.ContainsFunc(union(pythonManifests, requirementFiles), namesPytest),
+	case t.has(pytestFiles...), t.mentions(pytest, union(pythonManifests, requirementFiles(t))...), len(t.invocations(pytest)) > 0,
 		slices.ContainsFunc(tests[:min(len(tests), sampledTests)], needsPytest):
-		return pytest
-	case strings.Contains(t.read("manage.py"), "django"):
-		return pythonRunner{"Django", "manage.py test"}
+		return pytestRunner(t)
+	case t.mentions("django", "manage.py"):
+		return pythonRunner{name: "Django", args: "manage.py test"}
 	}
 	start, ok := discoveryStart(t, tests)
 	if !ok {
-		return pytest
+		return pytestRunner(t)
 	}
-	return pythonRunner{"unittest", "-m unittest discover -s " + shell.Quote(start)}
+	return pythonRunner{name: "unittest", args: "-m unittest discover -s " + quotePath(start)}
+}
+
+// configuredTestPaths returns where pytest is told to look, if it is.
+func configuredTestPaths(t *tree) []string {
+	found := captures(testPaths(), t.read("pytest.ini")+t.read("pyproject.toml")+t.read("tox.ini")+t.read("setup.cfg"))
+	return strings.FieldsFunc(words(found...), func(r rune) bool { return strings.ContainsRune(" \t\n,[]\"'", r) })
+}
+
+// isInTestPaths reports whether pytest is told to look in a directory, or in one inside it.
+func isInTestPaths(t *tree, dir string) bool {
+	return slices.ContainsFunc(configuredTestPaths(t), func(listed string) bool {
+		depth := min(strings.Count(dir, "/"), strings.Count(path.Clean(listed), "/")) + 1
+		cut := func(name string) string { return path.Join(strings.Split(path.Clean(name), "/")[:depth]...) }
+		return isListed([]string{cut(listed)}, cut(dir))
+	})
+}
+
+// pytestRunner keeps pytest out of examples, and out of the projects below,
+// which have their own dependencies.
+func pytestRunner(t *tree) pythonRunner {
+	runner := pythonRunner{name: pytest, args: "-m pytest"}
+	if len(configuredTestPaths(t)) > 0 {
+		return runner
+	}
+	var dirs []string
+	for _, file := range immutable.Filter(t.all(), pythonTestFile().MatchString) {
+		// Below a test directory, such names are those of tests about examples.
+		if dir := t.excluded(file); dir != "" && (roleOf(path.Dir(dir)) == product || slices.Contains(t.inner, t.path(dir))) {
+			dirs = union(dirs, []string{dir})
+		}
+	}
+	for _, dir := range dirs {
+		// A package of that name is a part of the product.
+		if t.has(path.Join(path.Dir(dir), "__init__.py")) {
+			continue
+		}
+		runner.args += " " + shell.Join("--ignore="+dir)
+		if !slices.Contains(t.inner, t.path(dir)) {
+			runner.leftOut = append(runner.leftOut, LeftOut{dir + "/", sampleTests})
+		}
+	}
+	return runner
 }
 
 // discoveryStart returns the one directory from which unittest finds all the
@@ -82,36 +170,39 @@ func discoveryStart(t *tree, tests []string) (string, bool) {
 	return start, start != ""
 }
 
-const (
-	venvPython = ".venv/bin/python"
-	pipInstall = venvPython + " -m pip install --quiet --disable-pip-version-check"
-	// The system's packages are visible, so that large ones are not fetched
-	// for each worktree. The directory ignores itself, or an agent would commit it.
-	makeVenv = "python3 -m venv --system-site-packages .venv && echo '*' > .venv/.gitignore"
-)
-
-var (
-	requirementFiles = []string{
-		"requirements.txt", "requirements-dev.txt", "requirements_dev.txt", "dev-requirements.txt",
-		"requirements-test.txt", "requirements_test.txt", "test-requirements.txt",
-		"requirements/dev.txt", "requirements/test.txt", "tests/requirements.txt",
+// wrappedTests returns the command of tox or nox, and which it is, where that runs
+// the tests with something other than a known runner.
+func wrappedTests(t *tree) (command, wrapper string) {
+	isOwn := func(calls []call) bool { return len(calls) > 0 && !slices.ContainsFunc(calls, call.runsTests) }
+	switch session := noxTestSession(t); {
+	case t.has(pytestFiles...), t.mentions("[tool.pytest", "pyproject.toml"), t.mentions(pytest, "tox.ini", "noxfile.py"):
+	case isOwn(t.commandsOf(toxSetting(t, "testenv", "commands"))):
+		return "tox -e py", "tox"
+	case session != "" && isOwn(t.follow(noxCalls(t, session, "run"))):
+		return "nox -s " + session, "nox"
 	}
-	installablePython = []string{"pyproject.toml", "setup.py", "setup.cfg"}
-	// pythonKeep is what installing makes, so that setup need not run for every job.
-	pythonKeep = []string{".venv", "*.egg-info"}
-	// managedElsewhere marks an environment that pip cannot reproduce.
-	managedElsewhere = []string{"poetry.lock", "Pipfile", "pdm.lock", "pixi.lock", "environment.yml", "environment.yaml"}
+	return "", ""
+}
 
-	requirementLine = regexp.MustCompile(`(?m)^\s*[^#\s]`)
-	requiresPytest  = regexp.MustCompile(`^pytest\b`)
-	installRequires = regexp.MustCompile(`install_requires\s*=\s*(?:\[\s*)?[^\s\[\]]`)
-)
-
-// pyproject is what detection reads of pyproject.toml. A table that is missing is nil.
+// pyproject is what is read of pyproject.toml. A table that is missing is nil.
 type pyproject struct {
 	Project *projectTable
 	Groups  map[string]requirements `toml:"dependency-groups"`
-	Tool    struct{ UV *uvTable }
+	Tool    struct {
+		UV *struct {
+			Workspace       *struct{ Members []string }
+			DevDependencies requirements `toml:"dev-dependencies"`
+		}
+		Poetry *struct {
+			Group map[string]struct{ Optional bool }
+		}
+		Hatch struct {
+			Envs map[string]struct {
+				Dependencies, Features []string
+				Extra                  []string `toml:"extra-dependencies"`
+			}
+		}
+	}
 }
 
 type projectTable struct {
@@ -119,28 +210,144 @@ type projectTable struct {
 	Extras       map[string]requirements `toml:"optional-dependencies"`
 }
 
-type uvTable struct {
-	Workspace       *struct{}
-	DevDependencies requirements `toml:"dev-dependencies"`
+func readPyproject(t *tree) pyproject {
+	return parsed(t, "pyproject.toml", func() (project pyproject) {
+		t.readTOML("pyproject.toml", &project)
+		return project
+	})
 }
 
 // requirements are strings, and in a group also tables that include another group.
 type requirements []any
 
-// pythonEnvironment says where the tests run: in uv's environment, in one of
-// the worktree's own where pip can fill it, and else in the user's active one.
-func pythonEnvironment(t *tree, runner pythonRunner) toolchain {
-	var project pyproject
-	t.readTOML("pyproject.toml", &project)
-	if t.has("uv.lock") || project.Tool.UV != nil && project.Project != nil {
-		return uvEnvironment(t, project, runner)
+var requirementName = lazy.Regexp(`^[\w.-]*`)
+
+func (r requirements) have(name string) bool {
+	return slices.ContainsFunc(r, func(item any) bool {
+		requirement, _ := item.(string)
+		return strings.EqualFold(requirementName().FindString(requirement), name)
+	})
+}
+
+// selection is the optional lists of dependencies to install.
+type selection struct{ extras, groups []string }
+
+// listsWith returns the one list that holds a package, and so the rest of what
+// goes with it. It is empty if the package is always installed, or never.
+func (p pyproject) listsWith(name string, usual ...string) (chosen selection, declared bool) {
+	project := cmp.Or(p.Project, &projectTable{})
+	if project.Dependencies.have(name) || p.Tool.UV != nil && p.Tool.UV.DevDependencies.have(name) {
+		return selection{}, true
 	}
-	found := toolchain{name: "Python (" + runner.name + ")"}
-	interpreter := "python3"
-	if install := pipCommands(t, project, runner); install != "" && !t.has(managedElsewhere...) {
-		interpreter, found.setup, found.keep = venvPython, sequence(makeVenv, install), pythonKeep
+	// The usual names come first, since a list such as "all" installs far more.
+	for _, list := range slices.Concat(usual, slices.Sorted(maps.Keys(project.Extras)), slices.Sorted(maps.Keys(p.Groups))) {
+		if project.Extras[list].have(name) {
+			return selection{extras: []string{list}}, true
+		}
+		if p.Groups[list].have(name) {
+			return selection{groups: []string{list}}, true
+		}
+	}
+	return selection{}, false
+}
+
+var (
+	testLists = []string{"test", "tests", "testing", "dev"}
+	lintLists = []string{"lint", "typing", "typecheck", "dev"}
+)
+
+// forTests returns the lists that the tests need: the one with pytest or one that is
+// named for tests, and the extras that CI or tox installs.
+func (p pyproject) forTests(t *tree) selection {
+	extras := cmp.Or(p.Project, &projectTable{}).Extras
+	chosen, _ := p.listsWith(pytest, testLists...)
+	wanted := selection{
+		extras: slices.Concat(testLists[:3], strings.Fields(strings.ReplaceAll(toxSetting(t, "testenv", "extras"), ",", " ")), p.Tool.Hatch.Envs["default"].Features),
+		groups: slices.Concat(testLists[:3], strings.Fields(toxSetting(t, "testenv", "dependency_groups"))),
+	}
+	for _, c := range slices.Concat(t.invocations("pip install"), t.invocations("uv sync"), t.invocations("poetry install"), noxCalls(t, noxTestSession(t), "install")) {
+		if !c.special {
+			named := strings.Split(strings.Join(captures(ownExtras(), words(c.args...)), ","), ",")
+			wanted.extras = slices.Concat(wanted.extras, named, flagItems(c.args, "--extra", "--extras", "-E"))
+		}
+		if !c.special && hasFlag(c.args, "--all-extras") {
+			wanted.extras = append(wanted.extras, slices.Sorted(maps.Keys(extras))...)
+		}
+	}
+	return chosen.with(selection{
+		extras: immutable.Filter(wanted.extras, func(name string) bool { return len(extras[name]) > 0 && !isForOtherWork().MatchString(name) }),
+		groups: immutable.Filter(wanted.groups, func(name string) bool { return len(p.Groups[name]) > 0 }),
+	})
+}
+
+var (
+	ownExtras      = lazy.Regexp(`(?:^| )\.\[([\w,-]+)\]`)
+	isForOtherWork = lazy.Regexp(`doc|lint|bench|release|build|publish`)
+)
+
+func (s selection) with(other selection) selection {
+	return selection{union(s.extras, other.extras), union(s.groups, other.groups)}
+}
+
+// flags names each list after the flag for its kind.
+func (s selection) flags(extra, group string) string {
+	var args []string
+	for _, name := range s.extras {
+		args = append(args, extra, name)
+	}
+	for _, name := range s.groups {
+		args = append(args, group, name)
+	}
+	return shell.Join(args...)
+}
+
+// pipArgs installs the project itself with its extras, if it has any or if editable is set.
+func (s selection) pipArgs(editable bool) string {
+	target := "." + when(len(s.extras) > 0, "["+strings.Join(s.extras, ",")+"]")
+	return words(when(editable || len(s.extras) > 0, "-e "+shell.Quote(target)), selection{groups: s.groups}.flags("", "--group"))
+}
+
+const (
+	venvPython = ".venv/bin/python"
+	pipInstall = venvPython + " -m pip install --quiet --disable-pip-version-check"
+	// The system's packages are visible, so that large ones are not fetched
+	// for each worktree. The directory ignores itself, or an agent would commit it.
+	makeVenv = "python3 -m venv --system-site-packages .venv && echo '*' > .venv/.gitignore"
+	// venvFirst finds a program in the worktree's environment if there is one, and else in the user's.
+	venvFirst = `PATH="$PWD/.venv/bin:$PATH" `
+	// linterVenv holds the linters of a project whose tests run in the user's environment.
+	linterVenv   = ".venv/linters"
+	lintersFirst = `PATH="$PWD/.venv/bin:$PWD/` + linterVenv + `/bin:$PATH" `
+)
+
+// pythonKeep is what installing makes, so that setup need not run for every job.
+var pythonKeep = []string{".venv", "*.egg-info"}
+
+// pythonToolchain says where the tests run: in an environment of the worktree's own,
+// which the project's manager or else pip fills, or in the user's active one.
+func pythonToolchain(t *tree, runner pythonRunner) toolchain {
+	project, gates := readPyproject(t), pythonGates(t)
+	found := toolchain{name: "Python (" + runner.name + ")", keep: pythonKeep, tools: []string{"python3"}, leftOut: runner.leftOut}
+	interpreter, linters := venvPython, linterRequirements(t, project, gates)
+	manager, install := managedInstall(t, project)
+	switch needs := pipRequirements(t, project); {
+	case t.has("uv.lock") || project.Tool.UV != nil && project.Project != nil && manager == "" || uvWorkspace(t) != nil:
+		return uvToolchain(t, project, runner, gates)
+	case manager != "":
+		found.name, found.setup, found.tools = "Python ("+manager+")", install, []string{strings.ToLower(manager)}
+	case t.has("pixi.lock", "environment.yml", "environment.yaml"):
+		// Pip cannot reproduce these.
+		interpreter, found.keep = "python3", nil
+	case needs != "":
+		found.setup = sequence(makeVenv, pipCommand(words(needs, when(runner.name == pytest, pytest))), mayFail(pipCommand(linters)))
+	default:
+		interpreter, found.setup = venvFirst+"python3", installOnceNeeded(t, runner, gates, linters)
 	}
 	found.test = words(ownCodeFirst(t), interpreter, runner.args)
+	for _, g := range gates {
+		g.command = lintersFirst + g.command
+		found.gates = append(found.gates, g)
+	}
 	return found
 }
 
@@ -159,95 +366,369 @@ func pythonRoot(t *tree) string {
 	return "."
 }
 
-func uvEnvironment(t *tree, project pyproject, runner pythonRunner) toolchain {
-	var locked, scope, selection, with string
-	if t.has("uv.lock") {
-		locked = "--locked"
+var topPackage = lazy.Regexp(`^\w+/__init__\.py$`)
+
+// pythonGates returns commands that start with the linter's own name.
+func pythonGates(t *tree) []gate {
+	code := immutable.Filter(immutable.Map(t.matching(topPackage()), path.Dir), func(dir string) bool { return roleOf(dir) == product })
+	if pythonRoot(t) != "." || len(code) == 0 {
+		code = []string{pythonRoot(t)}
 	}
-	if uv := project.Tool.UV; uv != nil && uv.Workspace != nil {
-		scope = "--all-packages"
+	gates := t.lint(pythonLinters, "")
+	for i, g := range gates {
+		switch {
+		case g.tool == "ruff check":
+			// Its settings may tell it to fix what it finds.
+			gates[i].command = strings.Replace(g.command, g.tool, g.tool+when(!strings.Contains(g.command, "--no-fix"), " --no-fix"), 1)
+		case g.command == "flake8":
+			gates[i].command += " --extend-exclude=.venv"
+		case g.command == "pylint", g.command == "mypy" && !mypyTargets().MatchString(t.read("pyproject.toml")+t.read("mypy.ini")+t.read("setup.cfg")):
+			gates[i].command += " " + shell.Join(code...)
+		}
 	}
-	switch source := project.pytestSource(); {
-	case source.extra != "":
-		selection = "--extra " + shell.Quote(source.extra)
-	case source.group != "":
-		selection = "--group " + shell.Quote(source.group)
-	case !source.byDefault && runner == pytest:
-		with = "--with pytest"
+	return gates
+}
+
+var mypyTargets = lazy.Regexp(`(?m)^\[(?:tool\.)?mypy\]\n(?:(?:[^\[\n].*)?\n)*?(?:files|packages|modules)\s*=`)
+
+// managedInstall returns the manager that the project uses, other than uv and pip,
+// and its command. Each would install into the user's active environment if it were let.
+func managedInstall(t *tree, project pyproject) (manager, command string) {
+	lists := project.forTests(t)
+	switch poetry := project.Tool.Poetry; {
+	case t.has("poetry.lock") || poetry != nil && project.Project == nil:
+		if poetry != nil {
+			lists.groups = immutable.Filter(union(testLists, lintLists), func(name string) bool { return poetry.Group[name].Optional })
+		}
+		return "Poetry", words("env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_CREATE=true POETRY_VIRTUALENVS_IN_PROJECT=true",
+			"poetry install --no-interaction", lists.flags("--extras", "--with"))
+	case t.has("pdm.lock"):
+		return "PDM", words("PDM_IGNORE_ACTIVE_VENV=true PDM_USE_VENV=true PDM_VENV_IN_PROJECT=true pdm sync", lists.flags("--group", "--group"))
+	case t.has("Pipfile"):
+		return "Pipenv", "PIPENV_IGNORE_VIRTUALENVS=1 PIPENV_VENV_IN_PROJECT=1 pipenv " + cmp.Or(when(t.has("Pipfile.lock"), "sync"), "install --skip-lock") + " --dev"
+	}
+	return "", ""
+}
+
+// uvWorkspace returns the root of the workspace that t is a member of, or nil.
+func uvWorkspace(t *tree) *tree {
+	return t.enclosing(func(outer *tree, dir string) bool {
+		uv := readPyproject(outer).Tool.UV
+		return uv != nil && uv.Workspace != nil && isListed(uv.Workspace.Members, dir)
+	})
+}
+
+func uvToolchain(t *tree, project pyproject, runner pythonRunner, gates []gate) toolchain {
+	root := uvWorkspace(t)
+	isRoot := project.Tool.UV != nil && project.Tool.UV.Workspace != nil
+	lists := project.forTests(t)
+	// with adds a program that the project does not declare.
+	with := func(program string, usual []string) string {
+		list, declared := project.listsWith(program, usual...)
+		lists = lists.with(list)
+		return when(!declared, shell.Join("--with", pinned(t, program)))
+	}
+	withRunner := ""
+	if runner.name == pytest {
+		withRunner = with(pytest, testLists)
+	}
+	for i, g := range gates {
+		gates[i].command = words(with(strings.Fields(g.tool)[0], lintLists), g.command)
+	}
+	flags := words(when(cmp.Or(root, t).has("uv.lock"), "--locked"), when(isRoot, "--all-packages"), lists.flags("--extra", "--group"))
+	for i, g := range gates {
+		gates[i].command = words("uv run", flags, g.command)
 	}
 	return toolchain{
-		name:  "Python (uv)",
-		setup: words("uv sync", locked, scope, selection),
-		test:  words(ownCodeFirst(t), "uv run", locked, scope, selection, with, "python", runner.args),
-		keep:  pythonKeep,
+		name: "Python (uv)",
+		// Members share one environment, so none may remove another's packages.
+		setup:     words("uv sync", flags, when(root != nil, "--inexact")),
+		test:      words(ownCodeFirst(t), "uv run", flags, withRunner, "python", runner.args),
+		gates:     gates,
+		keep:      pythonKeep,
+		tools:     []string{"uv"},
+		leftOut:   runner.leftOut,
+		workspace: isRoot,
 	}
 }
 
-// pipCommands installs the project's dependencies and its tests', and is
-// empty where it has none.
-func pipCommands(t *tree, project pyproject, runner pythonRunner) string {
-	var args []string
-	for _, file := range requirementFiles {
-		if requirementLine.MatchString(t.read(file)) {
-			args = append(args, "-r "+file)
+var releaseNumber = lazy.Regexp(`^\d+(?:\.\d+)+$`)
+
+// pinned returns a requirement for a linter, at the version that a requirements file
+// or its pre-commit hook has.
+func pinned(t *tree, program string) string {
+	for _, file := range requirementFiles(t) {
+		for word := range strings.FieldsSeq(t.read(file)) {
+			if strings.HasPrefix(word, program+"==") {
+				return word
+			}
 		}
 	}
-	source := project.pytestSource()
-	if project.Project != nil && len(project.Project.Dependencies) > 0 || installRequires.MatchString(t.read("setup.py")+t.read("setup.cfg")) {
-		target := "."
-		if source.extra != "" {
-			target += "[" + source.extra + "]"
+	for _, hook := range readHooks(t) {
+		if name, _, _ := strings.Cut(hook.command(), " "); name == program && releaseNumber().MatchString(hook.version) {
+			return program + "==" + hook.version
 		}
-		args = append(args, "-e "+shell.Quote(target))
 	}
-	if len(args) == 0 {
+	return program
+}
+
+var (
+	requirementFile = lazy.Regexp(`^(?:(?:(?:dev|tests?)[-_.])?requirements(?:[-_.](?:dev|tests?|testing))?|requirements/(?:base|dev|tests?|testing)|tests?/requirements)\.txt$`)
+	requirementLine = lazy.Regexp(`(?m)^\s*([^#\s].*)`)
+	installRequires = lazy.Regexp(`install_requires\s*=\s*(?:\[\s*)?[^\s\[\]]`)
+	// needsInstalling marks a project that cannot run from its sources alone.
+	needsInstalling = lazy.Regexp(`\b(?:version[-_]file|write_to|pytest11|maturin|mesonpy|scikit[-_]build|cythonize)\b|dynamic\s*=.*"dependencies"`)
+	testExtra       = lazy.Regexp(`(?s)extras_require.*?[\s"'(](tests?|testing|dev)["']?\s*[:=]`)
+	ownVersion      = lazy.Regexp(`^(?:src/)?\w+/_*(?:init|version|about)_*\.py$`)
+)
+
+// requirementFiles returns those that the tests may need, the main one first.
+func requirementFiles(t *tree) []string {
+	files := immutable.Filter(t.all(), func(file string) bool { return strings.HasSuffix(file, ".txt") && requirementFile().MatchString(file) })
+	return union(immutable.Filter(files, func(file string) bool { return file == "requirements.txt" }), files)
+}
+
+// pipRequirements returns pip's arguments for what the project and its tests depend on.
+// They are empty if that is no more than pytest, the linters and coverage.
+func pipRequirements(t *tree, project pyproject) string {
+	table, lists := cmp.Or(project.Project, &projectTable{}), project.forTests(t)
+	legacy := t.read("setup.py") + t.read("setup.cfg")
+	lists.extras = union(lists.extras, captures(testExtra(), legacy))
+	editable := len(table.Dependencies) > 0 || installRequires().MatchString(legacy) || needsInstalling().MatchString(t.read("pyproject.toml")+legacy) ||
+		t.has(installablePython...) && t.mentions("importlib.metadata", t.matching(ownVersion())...)
+	isRead := func(item string) bool { return slices.Contains(requirementFiles(t), strings.TrimPrefix(item, "-r")) }
+	listed := slices.DeleteFunc(wrapperRequirements(t, project), isRead)
+	wanted := slices.Concat(listed, captures(testExtra(), legacy))
+	var files []string
+	for _, file := range requirementFiles(t) {
+		if lines := captures(requirementLine(), t.read(file)); len(lines) > 0 {
+			files, wanted = append(files, "-r", file), append(wanted, lines...)
+		}
+	}
+	var items requirements
+	for _, name := range lists.extras {
+		items = append(items, table.Extras[name]...)
+	}
+	for _, name := range lists.groups {
+		items = append(items, project.Groups[name]...)
+	}
+	wanted = append(wanted, immutable.Map(items, scriptText)...)
+	if !editable && !slices.ContainsFunc(wanted, isNeededToTest) {
 		return ""
 	}
-	var upgrade string
-	if source.group != "" {
-		upgrade = pipInstall + " 'pip>=25.1'"
-		args = append(args, "--group "+shell.Quote(source.group))
+	// A file with hashes would refuse what is installed with it, and a pin is for that file to make.
+	if t.mentions("--hash=", immutable.Filter(files, func(arg string) bool { return arg != "-r" })...) {
+		return shell.Join(files...) + " && " + pipInstall + " " + cmp.Or(lists.pipArgs(editable), "pip")
 	}
-	if runner == pytest {
-		args = append(args, "pytest")
-	}
-	return sequence(upgrade, pipInstall+" "+words(args...))
+	return words(shell.Join(files...), lists.pipArgs(editable), shell.Join(listed...))
 }
 
-// pytestSource is the list of dependencies that holds pytest, and so the rest
-// of what the tests need. At most one field is set.
-type pytestSource struct {
-	byDefault    bool
-	extra, group string
+var developmentTool = lazy.Regexp(`(?i)^(?:pytest|coverage|tox|nox|ruff|black|isort|flake8|mypy|pylint|pyright|pre-commit|build|twine|wheel|pip|setuptools)$`)
+
+func isNeededToTest(requirement string) bool {
+	return !developmentTool().MatchString(requirementName().FindString(requirement))
 }
 
-func (p pyproject) pytestSource() pytestSource {
-	project := cmp.Or(p.Project, &projectTable{})
-	if project.Dependencies.havePytest() {
-		return pytestSource{byDefault: true}
-	}
-	if extra := listWithPytest(project.Extras); extra != "" {
-		return pytestSource{extra: extra}
-	}
-	if group := listWithPytest(p.Groups); group != "" {
-		return pytestSource{group: group}
-	}
-	return pytestSource{byDefault: p.Tool.UV != nil && p.Tool.UV.DevDependencies.havePytest()}
+// pipCommand first gets a pip that knows dependency groups, if there is one to install.
+func pipCommand(args string) string {
+	return when(args != "", sequence(when(strings.Contains(args, "--group "), pipInstall+" 'pip>=25.1'"), pipInstall+" "+args))
 }
 
-// listWithPytest prefers the usual names, since a list such as "all" installs far more.
-func listWithPytest(lists map[string]requirements) string {
-	for _, name := range append([]string{"test", "tests", "dev"}, slices.Sorted(maps.Keys(lists))...) {
-		if lists[name].havePytest() {
-			return name
+// mayFail is for installing linters, since a gate whose linter is missing is only left out.
+func mayFail(command string) string { return when(command != "", "{ "+command+" || true; }") }
+
+// linterRequirements returns pip's arguments for the gates' programs.
+func linterRequirements(t *tree, project pyproject, gates []gate) string {
+	var lists selection
+	var names []string
+	for _, program := range programsOf(gates) {
+		list, declared := project.listsWith(program, lintLists...)
+		if lists = lists.with(list); !declared || len(list.extras)+len(list.groups) == 0 {
+			names = append(names, pinned(t, program))
+		}
+	}
+	return words(lists.pipArgs(false), shell.Join(names...))
+}
+
+func programsOf(gates []gate) []string {
+	return union(immutable.Map(gates, func(g gate) string { return strings.Fields(g.tool)[0] }))
+}
+
+// declaresDependencies is for grep and for Go alike. It matches a list that is not empty on its first line.
+const declaresDependencies = `(^dependencies|install_requires) *= *(\[ *)?([^][ ]|$)`
+
+var declaresOnBase = lazy.Regexp(`(?m)` + strings.Replace(declaresDependencies, "[^][", `[^\]\[`, 1))
+
+// installOnceNeeded is the setup of a project without dependencies. It does nothing
+// until a story declares the first one, unless pytest or a linter is missing.
+func installOnceNeeded(t *tree, runner pythonRunner, gates []gate, linters string) string {
+	isEmpty := func(file string) bool { return !requirementLine().MatchString(t.read(file)) }
+	files := immutable.Filter([]string{"requirements.txt", "requirements-dev.txt"}, isEmpty)
+	manifest := cmp.Or(t.first(installablePython...), "pyproject.toml")
+	usesPytest := runner.name == pytest
+	needs := joinPresent([]string{
+		when(len(files) > 0, `grep -ls '^[^#[:space:]]' `+words(files...)+` | sed 's/^/-r /'`),
+		when(!declaresOnBase().MatchString(t.read(manifest)), "grep -Eqs "+shell.Quote(declaresDependencies)+" "+manifest+" && echo ' -e .'"),
+		when(usesPytest, "python3 -c 'import pytest' 2>/dev/null || echo pytest"),
+		"true",
+	}, "; ")
+	install := sequence(makeVenv, words(pipInstall, "$needs", when(usesPytest, pytest)), mayFail(pipCommand(linters)))
+	if linters != "" {
+		apart := strings.NewReplacer(pipInstall, linterVenv+"/bin/pip install --quiet --retries 0").Replace(pipCommand(linters))
+		install += "; elif ! type " + words(programsOf(gates)...) + " >/dev/null 2>&1; then " +
+			mayFail(sequence("python3 -m venv "+linterVenv, "echo '*' > .venv/.gitignore", apart))
+	}
+	return "needs=$(" + needs + `) && if [ -n "$needs" ]; then ` + install + "; fi"
+}
+
+var plainRequirement = lazy.Regexp(`^(?:-r ?[\w./-]+|[A-Za-z][\w.-]*(?:\[[\w,-]+\])? *(?:[<>=!~][\w<>=!~.,* ]*)?(?:;[^{}$]*)?)$`)
+
+// wrapperRequirements returns what tox, nox and Hatch would install for the tests,
+// so that those can run without them.
+func wrapperRequirements(t *tree, project pyproject) []string {
+	listed := immutable.Map(strings.Split(toxSetting(t, "testenv", "deps"), "\n"), strings.TrimSpace)
+	for _, c := range noxCalls(t, noxTestSession(t), "install") {
+		listed = append(listed, operands(c.args, "-r", "-c", "-e", "--group")...)
+	}
+	for _, name := range []string{"default", "test", "hatch-test"} {
+		env := project.Tool.Hatch.Envs[name]
+		listed = slices.Concat(listed, env.Dependencies, env.Extra)
+	}
+	listed = immutable.Filter(listed, plainRequirement().MatchString)
+	// Pip would take the space for a part of the file's name.
+	return union(immutable.Map(listed, func(item string) string { return strings.Replace(item, "-r ", "-r", 1) }))
+}
+
+var (
+	iniSection = lazy.Regexp(`(?m)^\[(.*)\][ \t]*$((?:\n(?:[^\[\n].*)?$)*)`)
+	iniSetting = lazy.Regexp(`(?m)^(\w+)[ \t]*=(.*(?:\n(?:[ \t#].*)?$)*)`)
+	toxValue   = lazy.Regexp(`\{[^{}\n]*(?:\{[^{}\n]*\}[^{}\n]*)*\}`)
+)
+
+// toxTables is tox's configuration in TOML.
+type toxTables struct {
+	Base map[string]any `toml:"env_run_base"`
+	Env  map[string]map[string]any
+}
+
+// toxSetting returns a value as tox.ini has it, with a shell variable for each that tox puts in.
+func toxSetting(t *tree, section, key string) string {
+	tables := parsed(t, "tox.toml", func() toxTables {
+		var settings struct{ Tool struct{ Tox toxTables } }
+		t.readTOML("pyproject.toml", &settings)
+		t.readTOML("tox.toml", &settings.Tool.Tox)
+		return settings.Tool.Tox
+	})
+	table := tables.Env[strings.TrimPrefix(section, "testenv:")]
+	if section == "testenv" {
+		table = tables.Base
+	}
+	if items, ok := table[key].([]any); ok {
+		// A command is a list of its arguments.
+		return strings.Join(immutable.Map(items, func(item any) string { return strings.ReplaceAll(scriptText(item), "\n", " ") }), "\n")
+	}
+	for _, s := range iniSection().FindAllStringSubmatch(t.read("tox.ini"), -1) {
+		for _, m := range iniSetting().FindAllStringSubmatch(when(s[1] == section, s[2]), -1) {
+			if m[1] == key {
+				known := strings.NewReplacer("{toxinidir}/", "", "{envpython}", "python", "{posargs}", "").Replace(m[2])
+				return toxValue().ReplaceAllString(known, "$$VALUE")
+			}
 		}
 	}
 	return ""
 }
 
-func (r requirements) havePytest() bool {
-	return slices.ContainsFunc(r, func(item any) bool {
-		requirement, _ := item.(string)
-		return requiresPytest.MatchString(requirement)
-	})
+var (
+	noxSession   = lazy.Regexp(`(?m)^def (\w+)\((?s:.*?):\n((?:(?:[ \t].*)?\n)*)`)
+	noxMethod    = lazy.Regexp(`session\.(run|install)\(([^()]*)`)
+	pythonString = lazy.Regexp(`^\s*["']([^"']*)["']\s*$`)
+)
+
+func noxTestSession(t *tree) string {
+	names := captures(noxSession(), t.read("noxfile.py"))
+	return cmp.Or(immutable.Filter([]string{"tests", "test", "unit"}, func(name string) bool { return slices.Contains(names, name) })...)
+}
+
+// noxCalls returns the arguments with which a session calls run or install.
+func noxCalls(t *tree, session, method string) []call {
+	var calls []call
+	for _, s := range noxSession().FindAllStringSubmatch(t.read("noxfile.py")+"\n", -1) {
+		for _, m := range noxMethod().FindAllStringSubmatch(when(s[1] == session, s[2]), -1) {
+			if args := pythonArgs(m[2]); m[1] == method && len(args) > 0 {
+				calls = append(calls, call{dir: t.dir, args: args})
+			}
+		}
+	}
+	return calls
+}
+
+var pythonArg = lazy.Regexp(`(?:"[^"]*"|'[^']*'|[^,"'])+`)
+
+// pythonArgs returns the arguments of a call that are strings, and a $ for each other.
+func pythonArgs(source string) []string {
+	var args []string
+	for _, arg := range pythonArg().FindAllString(source, -1) {
+		if strings.TrimSpace(arg) != "" {
+			args = append(args, cmp.Or(words(captures(pythonString(), arg)...), "$"))
+		}
+	}
+	return args
+}
+
+var requirementPath = lazy.Regexp(`(?m)^\s*(?:(?:-e|--editable)[\s=]*)?(?:file:)?(\.\./[^\s\[#;]+)`)
+
+func (python) localPaths(t *tree) []string {
+	paths := captures(tomlPath(), t.read("pyproject.toml")+"\n"+t.read("Pipfile"))
+	for _, file := range requirementFiles(t) {
+		paths = append(paths, captures(requirementPath(), t.read(file))...)
+	}
+	return paths
+}
+
+var (
+	pythonProgram = lazy.Regexp(`^python[\d.]*$`)
+	uvValuedFlags = []string{"--group", "--only-group", "--extra", "--with", "--python", "-p", "--package", "--from", "--spec", "--resolution", "--project", "--directory"}
+)
+
+func (python) unwrap(t *tree, args []string) ([]call, bool) {
+	c, program := call{args: args}, path.Base(args[0])
+	switch {
+	case pythonProgram().MatchString(program), c.is("coverage run"):
+		if module := slices.Index(args, "-m"); module > 0 {
+			return t.runs(args[module+1:]...)
+		}
+		if script := slices.IndexFunc(args, func(arg string) bool { return path.Base(arg) == "manage.py" || arg == pytest }); script > 0 {
+			return t.runs(args[script:]...)
+		}
+	case c.is("uv run"), c.is("poetry run"), c.is("pdm run"), c.is("pipenv run"), c.is("pipx run"):
+		return t.runs(skipFlags(args[2:], uvValuedFlags...)...)
+	case c.is("uvx"), c.is("uv pip"):
+		return t.runs(skipFlags(args[1:], uvValuedFlags...)...)
+	case program == "py.test":
+		return t.runs(append([]string{pytest}, args[1:]...)...)
+	case program == "tox":
+		return toxCalls(t, flagItems(args, "-e"))
+	case program == "nox":
+		var calls []call
+		for _, session := range flagItems(args, "-s", "--session", "-e") {
+			calls = append(calls, noxCalls(t, session, "run")...)
+		}
+		return calls, len(calls) > 0
+	}
+	return nil, false
+}
+
+// toxCalls returns what tox runs for some environments. Where they are not named,
+// those of its list are taken.
+func toxCalls(t *tree, environments []string) ([]call, bool) {
+	if len(environments) == 0 || strings.Contains(words(environments...), "$") {
+		listed := toxSetting(t, "tox", "envlist") + toxSetting(t, "tox", "env_list")
+		environments = append(strings.Fields(strings.ReplaceAll(listed, ",", " ")), "py")
+	}
+	var scripts []string
+	for _, name := range environments {
+		scripts = append(scripts, cmp.Or(toxSetting(t, "testenv:"+name, "commands"), toxSetting(t, "testenv", "commands")))
+	}
+	calls := t.calls(strings.Join(union(scripts), "\n"))
+	return calls, len(calls) > 0
 }

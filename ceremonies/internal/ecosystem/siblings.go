@@ -3,18 +3,37 @@ package ecosystem
 import (
 	"io/fs"
 	"path"
-	"regexp"
+	"slices"
+	"strings"
 )
 
-var outsidePath = regexp.MustCompile(`(?:=>\s*|"(?:file|link|portal):)(\.\./[^\s"]*)`)
-
-// Siblings returns the paths outside the tree that its manifests depend on,
-// cleaned and relative to its top, such as ../units.
+// Siblings returns the paths outside the tree that its projects' manifests depend
+// on, cleaned, sorted and relative to its top, such as ../units.
 func Siblings(files fs.FS) []string {
-	t := newTree(files)
+	top := newTree(files)
 	var found []string
-	for _, m := range outsidePath.FindAllStringSubmatch(t.read("go.mod")+t.read("package.json"), -1) {
-		found = union(found, []string{path.Clean(m[1])})
+	for _, l := range languages {
+		linked, ok := l.(linker)
+		if !ok {
+			continue
+		}
+		for _, t := range projectDirs(top, l) {
+			if roleOf(t.dir) <= tooling {
+				found = append(found, outsidePaths(t, linked.localPaths(t))...)
+			}
+		}
 	}
-	return found
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+func outsidePaths(t *tree, paths []string) []string {
+	var outside []string
+	for _, name := range paths {
+		// A path of nothing but .. names a directory that the tree itself is in.
+		if full := t.path(name); !path.IsAbs(name) && strings.HasPrefix(full, "../") && path.Base(full) != ".." {
+			outside = append(outside, full)
+		}
+	}
+	return outside
 }

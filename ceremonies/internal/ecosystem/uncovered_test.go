@@ -1,0 +1,79 @@
+package ecosystem_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/ecosystem"
+	"github.com/scrum-cli/scrum/internal/immutable"
+)
+
+func TestOnlyInCI(t *testing.T) {
+	const (
+		scripts = `{"scripts": {"test": "mocha", "test-ci": "nyc -r lcov mocha", "lint": "eslint .", "check:cycles": "madge src"}}`
+		actions = `
+on: {pull_request: }
+defaults: {run: {working-directory: web}}
+jobs:
+  lint:
+    steps:
+      - uses: actions/checkout@v4
+      - uses: golangci/golangci-lint-action@v8
+      - run: npm test
+      - {run: go vet ./..., continue-on-error: true}
+  release:
+    steps: [{run: make verify}]
+`
+	)
+	for _, tc := range []struct {
+		name      string
+		files     files
+		run, want []string
+	}{
+		{"no CI", files{}, nil, nil},
+		{"plumbing", files{ci: workflow("npm ci", "echo test", "pip install pytest flake8", "git checkout test", "ruff --version", "npm publish")}, nil, nil},
+		{
+			"package scripts", files{"package.json": scripts, ci: workflow("npm run test-ci", "npm run lint\nnpm run check:cycles", "yarn lint")},
+			[]string{"CI=true npm test"}, []string{"npm run lint", "npm run check:cycles"},
+		},
+		{
+			"make", files{"Makefile": "GO := go\nci: vet\n\t$(GO) test ./...\nvet:\n\t$(GO) vet ./...\n", ci: workflow("make ci")},
+			[]string{"go test -count=1 ./...", "go vet ./..."}, nil,
+		},
+		{
+			"flags that matter", files{ci: workflow("go test -v ./...", "go test -race ./...", "go test -tags ${{ matrix.tag }} ./...")},
+			[]string{"go test ./..."}, []string{"go test -race ./...", "go test -tags ${MATRIX_TAG} ./..."},
+		},
+		{"actions and directories", files{ci: actions, "web/package.json": scripts}, []string{"npm test"}, []string{"golangci-lint run", "(cd web && npm test)"}},
+		{"subshells", files{ci: actions, "web/package.json": scripts}, []string{"(cd web && npm test) && golangci-lint run"}, nil},
+		{"only on a tag", files{ci: "on: {push: {tags: ['v*']}}\njobs: {a: {steps: [{run: pytest}]}}"}, nil, nil},
+		{"GitLab", files{".gitlab-ci.yml": "a:\n  script: [pip install ., pytest, mypy src]\nb: {script: flake8, allow_failure: true}\n"}, []string{"uv run python -m pytest"}, []string{"mypy src"}},
+		{"CircleCI", files{".circleci/config.yml": "jobs: {a: {steps: [checkout, {run: cargo test}, {run: {name: x, command: cargo clippy}}]}}"}, nil, []string{"cargo test", "cargo clippy"}},
+		{"Travis", files{".travis.yml": "\ufeffinstall: [make test-deps]\r\nscript: bundle exec rspec\r\n"}, nil, []string{"bundle exec rspec"}},
+	} {
+		if diff := cmp.Diff(tc.want, immutable.OrNil(ecosystem.OnlyInCI(mapFS(tc.files), tc.run))); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", tc.name, diff)
+		}
+	}
+}
+
+func TestOnlyInCIIsBounded(t *testing.T) {
+	var commands []string
+	for i := range 50 {
+		commands = append(commands, fmt.Sprintf("cargo test --features f%d", i))
+	}
+	got := ecosystem.OnlyInCI(mapFS(files{ci: workflow(append(commands, "cargo clippy")...)}), nil)
+	if len(got) != 12 || !slices.Contains(got, "cargo clippy") {
+		t.Errorf("want 12 commands, and each tool among them: %q", got)
+	}
+}
+
+func TestCIFiles(t *testing.T) {
+	got := ecosystem.CIFiles(mapFS(files{ci: "", ".github/workflows/README.md": "", ".github/dependabot.yml": "", ".travis.yml": ""}))
+	if want := []string{ci, ".travis.yml"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
