@@ -99,6 +99,10 @@ type Check struct {
 	Message string `json:",omitempty"`
 	// Retries is how often a failed check is run again.
 	Retries int
+	// Optional names the checks whose failure does not end the run.
+	Optional []string `json:",omitempty"`
+	// Known says which failing tests do not fail the test check. It needs Itemize.
+	Known KnownFailures `json:",omitzero"`
 	// Itemize asks for the results of single tests.
 	Itemize bool
 	// ExpectFailure is for a commit that breaks its parent on purpose. It runs on
@@ -152,30 +156,6 @@ type CheckResult struct {
 	Overgrown bool
 }
 
-// TestResult is how one test ended.
-type TestResult struct {
-	// Suite is the package, class or file, where the runner names one.
-	Suite  string
-	Name   string
-	Status TestStatus
-}
-
-// TestStatus tells a test that ran from one that could not.
-type TestStatus string
-
-// The ways in which a test ends.
-const (
-	TestPassed  TestStatus = "passed"
-	TestFailed  TestStatus = "failed"
-	TestSkipped TestStatus = "skipped"
-	// TestBroken means that the test, or with no Name its whole suite, did
-	// not compile or load.
-	TestBroken TestStatus = "broken"
-)
-
-// Red reports whether the test failed or could not run.
-func (s TestStatus) Red() bool { return s == TestFailed || s == TestBroken }
-
 // Branches are those that a job's repository has under their own names, wherever
 // the job is done. A runner in another clone brings their commits there.
 type Branches struct {
@@ -226,5 +206,20 @@ func Metered(ctx context.Context, atCap func(attempts []calls.Usage) bool, run f
 func ReportUsage(ctx context.Context, attempts ...calls.Usage) {
 	if report, ok := ctx.Value(meterKey{}).(func([]calls.Usage)); ok {
 		report(attempts)
+	}
+}
+
+type stepKey struct{}
+
+// WatchSteps returns a context with which a local Runner tells of each check, and
+// of the setup, as it starts. The log is the file that the command writes to.
+func WatchSteps(ctx context.Context, started func(step config.Check, log string)) context.Context {
+	return context.WithValue(ctx, stepKey{}, started)
+}
+
+// ReportStep is how a Runner tells WatchSteps.
+func ReportStep(ctx context.Context, step config.Check, log string) {
+	if started, ok := ctx.Value(stepKey{}).(func(config.Check, string)); ok {
+		started(step, log)
 	}
 }

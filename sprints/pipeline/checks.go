@@ -11,16 +11,28 @@ import (
 // CheckResult is how one check ended.
 type CheckResult struct {
 	config.Check
-	// Exit is not 0 for a check that failed, timed out or was killed.
+	// Exit is not 0 for a check that failed, timed out or was killed. It is 0
+	// where only known failures made the command fail.
 	Exit     int  `json:"exit"`
 	TimedOut bool `json:"timed_out,omitempty"`
 	// Flaky means that the check passed only when it was run again.
 	Flaky bool `json:"flaky,omitempty"`
+	// Collided means that the check failed beside another run of the checks, and passed alone.
+	Collided bool `json:"collided,omitempty"`
+	// FailedTests names the first of the tests that failed it, or that made it flaky.
+	FailedTests []string `json:"failed_tests,omitempty"`
+	// KnownFailures counts the tests that failed as they do on the base, and
+	// FixedTests names those of the base's failures that passed.
+	KnownFailures int      `json:"known_failures,omitempty"`
+	FixedTests    []string `json:"fixed_tests,omitempty"`
 	// Output is a bounded excerpt of the file at Log.
 	Output  string          `json:"output,omitempty"`
 	Log     string          `json:"log,omitempty"`
 	Elapsed config.Duration `json:"elapsed"`
 }
+
+// MaxFailedTests bounds a result's FailedTests.
+const MaxFailedTests = 20
 
 // CheckResults are the checks that ran on one tree, in order.
 type CheckResults []CheckResult
@@ -39,6 +51,14 @@ func (rs CheckResults) Failure() (CheckResult, bool) {
 func (rs CheckResults) Passed() bool {
 	_, failed := rs.Failure()
 	return len(rs) > 0 && !failed
+}
+
+// FixedTests lists the known failures that passed.
+func (rs CheckResults) FixedTests() (titles []string) {
+	for _, result := range rs {
+		titles = append(titles, result.FixedTests...)
+	}
+	return titles
 }
 
 // Elapsed sums the times of the checks.

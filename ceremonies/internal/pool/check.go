@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/process"
-	"github.com/scrum-cli/scrum/ceremonies/internal/testreport"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/outage"
@@ -144,7 +142,7 @@ func (r *Runner) checkIn(ctx context.Context, l *lease, check job.Check, need se
 	for i, one := range check.Checks {
 		last, itemized, err := r.runCheck(ctx, l, check, one, filepath.Join(dir, fmt.Sprintf("%d-%s", i+1, fileName(one.Name))))
 		results, tests = append(results, last), append(tests, itemized...)
-		if err != nil || last.Exit != 0 {
+		if err != nil || last.Exit != 0 && !slices.Contains(check.Optional, one.Name) {
 			return results, tests, err
 		}
 	}
@@ -152,38 +150,30 @@ func (r *Runner) checkIn(ctx context.Context, l *lease, check job.Check, need se
 }
 
 // runCheck runs one check, and again while it fails and has retries left.
-func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check config.Check, dir string) (pipeline.CheckResult, []job.TestResult, error) {
-	itemize := run.Itemize && check.Name == config.TestCheck
-	command := check
-	if itemize {
-		command.Command = testreport.Command(check.Command)
-	}
+func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check config.Check, dir string) (result pipeline.CheckResult, tests []job.TestResult, err error) {
 	for try := 0; ; try++ {
-		logs := dir
+		logs, failed := dir, result.FailedTests
 		if try > 0 {
 			logs = fmt.Sprintf("%s-retry-%d", dir, try)
 		}
-		result, tests, err := r.shellCheck(ctx, l, command, logs, itemize)
-		if err == nil && command != check && result.Exit != 0 && testreport.FlagRejected(result.Output) {
-			run.Itemize = false
-			return r.runCheck(ctx, l, run, check, dir+"-plain")
+		if run.Itemize && check.Name == config.TestCheck {
+			result, tests, err = r.runTests(ctx, l, check, run.Known, logs)
+		} else {
+			result, _, err = r.shell(ctx, l, check, logs, process.DefaultLimit)
 		}
-		result.Check = check
-		result.Flaky = try > 0 && result.Exit == 0
-		if err == nil && result.Exit != 0 && try < run.Retries {
-			continue
+		if try > 0 && result.Exit == 0 {
+			result.Flaky, result.FailedTests = true, failed
 		}
-		if command != check {
-			result.Output = testreport.Plain(result.Output)
+		if err != nil || result.Exit == 0 || try == run.Retries {
+			return result, tests, err
 		}
-		return result, tests, err
 	}
 }
 
 // shell runs a check's command, or the setup's, in the worktree. It also returns
 // how many bytes of the output its log leaves out.
 func (r *Runner) shell(ctx context.Context, l *lease, check config.Check, dir string, output process.OutputLimit) (pipeline.CheckResult, int64, error) {
-	limit, source := r.timeLimit(l)
+	limit, _ := r.timeLimit(l)
 	var own, tempEnv []string
 	if l.disk != nil {
 		own, tempEnv = []string{l.disk.temp}, []string{"TMPDIR=" + l.disk.temp}
@@ -198,6 +188,7 @@ func (r *Runner) shell(ctx context.Context, l *lease, check config.Check, dir st
 		return pipeline.CheckResult{}, 0, err
 	}
 	defer os.Remove(running)
+	job.ReportStep(ctx, check, process.StdoutPath(dir))
 	watched, stopWatching := l.disk.watch(ctx, l.Dir)
 	exit, err := process.RunRepeatable(watched, process.Spec{
 		Argv: []string{"sh", "-c", check.Command}, Dir: l.Dir, Env: env, Sandbox: confined,
@@ -214,17 +205,26 @@ func (r *Runner) shell(ctx context.Context, l *lease, check config.Check, dir st
 		return result, exit.Cut, errDeleted
 	case err != nil:
 		return result, exit.Cut, fmt.Errorf("run %s: %w", check.Name, err)
-	case exit.Code == 0:
+	case exit.Code != 0 && exit.Ending == process.TimedOut:
+		result.Exit, result.TimedOut = job.TimeoutExit, true
+	}
+	err = r.excerpt(l, &result)
+	return result, exit.Cut, err
+}
+
+// excerpt sets a result's Output from its log.
+func (r *Runner) excerpt(l *lease, result *pipeline.CheckResult) (err error) {
+	if result.Exit == 0 {
 		result.Output, err = process.Excerpt(result.Log, passExcerpt)
-		return result, exit.Cut, err
+		return err
 	}
 	result.Output, err = process.Excerpt(result.Log, failureExcerpt)
 	result.Output += r.sandboxHint(result.Output)
-	if exit.Ending == process.TimedOut {
-		result.Exit, result.TimedOut = job.TimeoutExit, true
+	if result.TimedOut {
+		limit, source := r.timeLimit(l)
 		result.Output += fmt.Sprintf("\n[stopped after %s, the limit %s]\n", limit, source)
 	}
-	return result, exit.Cut, err
+	return err
 }
 
 // timeLimit returns how long a command may run, and where that comes from.
@@ -240,33 +240,4 @@ func (r *Runner) timeLimit(l *lease) (limit config.Duration, source string) {
 func fileName(label string) string {
 	name := strings.ReplaceAll(gitops.RefSafe(label), "/", "-")
 	return text.Head(name, 80)
-}
-
-// itemizedLimit holds until the single tests have been read from a log, which may name them anywhere.
-var itemizedLimit = process.OutputLimit{Head: 32 << 20, Tail: process.DefaultLimit.Tail, Total: 32 << 20}
-
-// shellCheck runs a check's command once, and with itemize reads its single tests.
-func (r *Runner) shellCheck(ctx context.Context, l *lease, check config.Check, dir string, itemize bool) (result pipeline.CheckResult, tests []job.TestResult, err error) {
-	if !itemize {
-		result, _, err = r.shell(ctx, l, check, dir, process.DefaultLimit)
-		return result, nil, err
-	}
-	defer func() {
-		if shrinkErr := process.Shrink(process.StdoutPath(dir)); err == nil && !errors.Is(shrinkErr, fs.ErrNotExist) {
-			err = shrinkErr
-		}
-	}()
-	started := time.Now()
-	result, cut, err := r.shell(ctx, l, check, dir, itemizedLimit)
-	if err != nil {
-		return result, nil, err
-	}
-	log := result.Log
-	if cut > 0 {
-		// A test that is missing from a list would pass for one that never ran.
-		log = os.DevNull
-		result.Output += fmt.Sprintf("\n[The output was over %d MB, so no single test was read from it. A JUnit report has no such limit.]\n", itemizedLimit.Head>>20)
-	}
-	tests, err = testreport.Read(check.Command, log, l.Dir, r.Config.Proof.JUnit, started)
-	return result, tests, err
 }

@@ -56,7 +56,7 @@ func (t *trial) ownFailures(ctx context.Context, edits []gitops.Edit, without ou
 	var own, others []job.TestResult
 	certain := false
 	for _, test := range without.red() {
-		switch origin, repeated := origins.of(test), seen[title(test)]; {
+		switch origin, repeated := origins.of(test), seen[test.Title()]; {
 		case origin == brandNew || origin == edited:
 			own = append(own, test)
 			didNotBuild := test.Status == job.TestBroken && test.Name == ""
@@ -82,8 +82,8 @@ func (t *trial) failingBySharedParts(ctx context.Context, edits []gitops.Edit, f
 	e := t.experiment("old-fixtures", t.Base, edits)
 	e.Alone = true
 	control, err := t.runTests(ctx, e)
-	anyway := immutable.Map(control.red(), title)
-	return slices.DeleteFunc(slices.Clone(failed), func(test job.TestResult) bool { return slices.Contains(anyway, title(test)) }), err
+	anyway := immutable.Map(control.red(), job.TestResult.Title)
+	return slices.DeleteFunc(slices.Clone(failed), func(test job.TestResult) bool { return slices.Contains(anyway, test.Title()) }), err
 }
 
 // absentFromBase returns those of the tests that the base does not have.
@@ -98,9 +98,9 @@ func (t *trial) absentFromBase(ctx context.Context, tests []job.TestResult) ([]j
 	old := map[string]bool{}
 	for _, test := range base.Tests {
 		suite, _, _ := strings.Cut(test.Suite, "::")
-		old[title(test)], old[suite] = true, true
+		old[test.Title()], old[suite] = true, true
 	}
-	return slices.DeleteFunc(tests, func(test job.TestResult) bool { return old[title(test)] }), nil
+	return slices.DeleteFunc(tests, func(test job.TestResult) bool { return old[test.Title()] }), nil
 }
 
 // runOnStory returns the single tests of the story's tree, and runs them once for all callers.

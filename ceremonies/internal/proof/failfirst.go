@@ -9,8 +9,15 @@ import (
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
-// failFirst runs the story's tests on the base.
+// failFirst runs the story's tests on the base, and those known failures that it fixes.
 func (t *trial) failFirst(ctx context.Context) error {
+	if err := t.tryOwnTests(ctx); err != nil {
+		return err
+	}
+	return t.creditKnownFailures(ctx)
+}
+
+func (t *trial) tryOwnTests(ctx context.Context) error {
 	carried := t.carried()
 	tests := carried.where(func(f file) bool { return f.test && !f.Deleted() })
 	switch {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/flake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof/scripts"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
@@ -111,7 +112,7 @@ func (g *guard) scriptsAreProduct(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	for _, name := range cases {
-		if results, err := g.run(ctx, corrupt([]string{name}), 0); err != nil || results.Passed() {
+		if results, err := g.run(ctx, corrupt([]string{name}), false); err != nil || results.Passed() {
 			return false, err
 		}
 	}
@@ -129,11 +130,11 @@ func (g *guard) checkScriptsCanFail(ctx context.Context) error {
 		return nil
 	}
 	corrupted := corrupt(tests[:min(len(tests), maxCorrupted)])
-	now, err := g.run(ctx, corrupted, 0)
+	now, err := g.run(ctx, corrupted, false)
 	if err != nil || !now.Passed() {
 		return err
 	}
-	before, err := g.run(ctx, slices.Concat(corrupted, g.scripts.revert()), 0)
+	before, err := g.run(ctx, slices.Concat(corrupted, g.scripts.revert()), false)
 	if err == nil && !before.Passed() {
 		g.proof.Refusal = refuseCannotFail(g.scripts)
 	}
@@ -143,7 +144,7 @@ func (g *guard) checkScriptsCanFail(ctx context.Context) error {
 // allFail tries the overlays until one passes, and otherwise returns how the last failed.
 func (g *guard) allFail(ctx context.Context, overlays ...[]gitops.Edit) (failure pipeline.CheckResult, failed bool, err error) {
 	for _, edits := range overlays {
-		results, err := g.run(ctx, edits, g.Config.CheckRetries)
+		results, err := g.run(ctx, edits, true)
 		if err != nil {
 			return failure, false, err
 		}
@@ -154,7 +155,8 @@ func (g *guard) allFail(ctx context.Context, overlays ...[]gitops.Edit) (failure
 	return failure, failed, nil
 }
 
-func (g *guard) run(ctx context.Context, edits []gitops.Edit, retries int) (pipeline.CheckResults, error) {
+// run runs the checks on the story with edits. Where they should pass, a flake is not held against it.
+func (g *guard) run(ctx context.Context, edits []gitops.Edit, shouldPass bool) (pipeline.CheckResults, error) {
 	tree, err := g.edit(ctx, g.Commit, edits)
 	if err != nil {
 		return nil, err
@@ -162,7 +164,16 @@ func (g *guard) run(ctx context.Context, edits []gitops.Edit, retries int) (pipe
 	if results, ok := g.seen[tree]; ok {
 		return results, nil
 	}
-	result, err := g.Check(ctx, tree, job.Check{Label: "guard", Checks: g.Config.Checks, Retries: retries})
+	// A known failure that the story turns green has to pass in its old form too.
+	check := job.Check{Label: "guard", Checks: g.Config.Checks, Itemize: true, Known: job.KnownFailures{Fixed: g.Checked.FixedTests()}}
+	run := func(check job.Check) (job.CheckResult, error) { return g.Check(ctx, tree, check) }
+	var result job.CheckResult
+	if shouldPass {
+		check.Retries = g.Config.CheckRetries
+		result, err = flake.Run(check, run)
+	} else {
+		result, err = run(check)
+	}
 	g.seen[tree] = result.Checks
 	return result.Checks, err
 }

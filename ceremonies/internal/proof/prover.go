@@ -47,7 +47,8 @@ type Story struct {
 	Named []string
 	// Since, if set, is the commit whose tests are guarded, in place of Base's. Later ones may change.
 	Since gitops.Hash
-	// Checked is how the checks passed on Commit. The probe goes by their times.
+	// Checked is how the checks passed on Commit. It says which known failures
+	// the story fixes, and the probe goes by its times.
 	Checked pipeline.CheckResults
 }
 

@@ -146,7 +146,7 @@ func (o outcome) passed() bool { return o.strength == pipeline.ProofNone }
 
 // red returns the tests and suites that failed, if the runner names them.
 func (o outcome) red() []job.TestResult {
-	return immutable.Filter(o.Tests, func(test job.TestResult) bool { return test.Status.Red() && title(test) != "" })
+	return immutable.Filter(o.Tests, func(test job.TestResult) bool { return test.Status.Red() && test.Title() != "" })
 }
 
 // failures names what failed, as finely as is known, for comparing one failed run with another.
@@ -155,7 +155,7 @@ func (o outcome) failures() []string {
 	case o.timedOut:
 		return []string{"the time limit of " + o.check}
 	case len(red) > 0:
-		return distinct(immutable.Map(red, title))
+		return distinct(immutable.Map(red, job.TestResult.Title))
 	default:
 		return []string{"the check " + o.check}
 	}

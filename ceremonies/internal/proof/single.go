@@ -63,7 +63,7 @@ func (c comparison) green() []string { return slices.Concat(c.asserted, c.loaded
 func (w written) compare(without, with []job.TestResult) comparison {
 	before, redSuites := map[string]job.TestStatus{}, map[string]bool{}
 	for _, test := range without {
-		if name := title(test); test.Status.Red() || before[name] == "" {
+		if name := test.Title(); test.Status.Red() || before[name] == "" {
 			before[name] = test.Status
 		}
 		redSuites[test.Suite] = redSuites[test.Suite] || test.Status.Red() && test.Name == ""
@@ -71,19 +71,19 @@ func (w written) compare(without, with []job.TestResult) comparison {
 	var result comparison
 	var unrun []job.TestResult
 	for _, test := range with {
-		switch was := before[title(test)]; {
+		switch was := before[test.Title()]; {
 		case was == "" || was == job.TestBroken:
 			unrun = append(unrun, test)
 		case test.Status != job.TestPassed:
 		case was == job.TestFailed:
-			result.asserted = append(result.asserted, title(test))
+			result.asserted = append(result.asserted, test.Title())
 		case was == job.TestPassed && w.isNew(test):
-			result.anyway = append(result.anyway, title(test))
+			result.anyway = append(result.anyway, test.Title())
 		}
 	}
 	for _, test := range w.own(unrun, redSuites) {
 		if test.Status == job.TestPassed {
-			result.loaded = append(result.loaded, title(test))
+			result.loaded = append(result.loaded, test.Title())
 		}
 	}
 	return comparison{distinct(result.asserted), distinct(result.loaded), distinct(result.anyway)}
@@ -91,8 +91,8 @@ func (w written) compare(without, with []job.TestResult) comparison {
 
 // dropUntried leaves out of with the new tests that have no result without the code.
 func (w written) dropUntried(without, with []job.TestResult) []job.TestResult {
-	tried := immutable.Map(without, title)
-	return slices.DeleteFunc(slices.Clone(with), func(test job.TestResult) bool { return w.isNew(test) && !slices.Contains(tried, title(test)) })
+	tried := immutable.Map(without, job.TestResult.Title)
+	return slices.DeleteFunc(slices.Clone(with), func(test job.TestResult) bool { return w.isNew(test) && !slices.Contains(tried, test.Title()) })
 }
 
 func distinct(titles []string) []string {
@@ -131,11 +131,4 @@ func names(text string, test job.TestResult) bool {
 		slices.ContainsFunc([]string{`"`, "'", "`"}, func(quote string) bool {
 			return test.Name != "" && strings.Contains(text, quote+test.Name+quote)
 		})
-}
-
-func title(test job.TestResult) string {
-	if test.Suite == "" || test.Name == "" {
-		return test.Suite + test.Name
-	}
-	return test.Suite + ": " + test.Name
 }

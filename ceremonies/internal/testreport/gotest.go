@@ -8,47 +8,68 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/shell"
 )
 
-// rulesOutJSON matches the flags of go test that cannot follow a leading -json.
-var rulesOutJSON = regexp.MustCompile(`^--?(json|c|C)\b`)
+// These match the flags of go test that cannot follow a leading -json, or -skip.
+var (
+	rulesOutJSON = regexp.MustCompile(`^--?(json|c|C)\b`)
+	rulesOutSkip = regexp.MustCompile(`^--?(skip|c|C)\b`)
+)
 
 // Command rewrites a test command so that it reports single tests, where that
 // cannot change whether it passes: a plain go test gains -json, and a plain
 // pytest a fuller summary. Any other command is returned as it is.
 func Command(command string) string {
 	trimmed := strings.TrimRight(command, " \t\r\n")
-	script, err := shell.Parse(trimmed)
-	if err != nil {
-		return command
-	}
-	if endsInLonePytest(script, len(trimmed)) {
+	if script, err := shell.Parse(trimmed); err == nil && endsInLonePytest(script, len(trimmed)) {
 		return trimmed + " " + pytestFlag
 	}
-	if !script.Simple {
+	return withGoTestFlag(command, "-json", rulesOutJSON)
+}
+
+// Skipping rewrites a plain go test so that it leaves out the tests of those
+// names. Any other command is returned as it is.
+func Skipping(command string, names []string) string {
+	pattern := "^(" + strings.Join(immutable.Map(names, regexp.QuoteMeta), "|") + ")$"
+	return withGoTestFlag(command, "-skip="+shell.Quote(pattern), rulesOutSkip)
+}
+
+func withGoTestFlag(command, flag string, rulesOut *regexp.Regexp) string {
+	script, err := shell.Parse(command)
+	if err != nil || !script.Simple {
 		return command // Something else may read the output.
 	}
 	for _, c := range slices.Backward(script.Commands) {
 		isGoTest := len(c.Args) >= 2 && c.Args[0] == "go" && c.Args[1] == "test"
-		if isGoTest && !slices.ContainsFunc(c.Args, rulesOutJSON.MatchString) {
-			command = command[:c.Ends[1]] + " -json" + command[c.Ends[1]:]
+		if isGoTest && !slices.ContainsFunc(c.Args, rulesOut.MatchString) {
+			command = command[:c.Ends[1]] + " " + flag + command[c.Ends[1]:]
 		}
 	}
 	return command
 }
 
-// Plain turns the events of go test -json back into the text that they carry,
-// and leaves other lines alone.
-func Plain(output string) string {
-	var text strings.Builder
-	for line := range strings.Lines(output) {
-		if event, ok := parseEvent([]byte(line)); ok {
-			line = event.Output
+// Plain turns the events of go test -json back into the text that go test prints
+// without the flag, which leaves out the tests that pass. Other lines stay as they are.
+func Plain(output []byte) []byte {
+	type test struct{ suite, name string }
+	quiet := map[test]bool{}
+	for line := range bytes.Lines(output) {
+		if event, ok := parseEvent(line); ok && event.Test != "" && (event.Action == "pass" || event.Action == "skip") {
+			quiet[test{event.Package, event.Test}] = true
 		}
-		text.WriteString(line)
 	}
-	return text.String()
+	var text []byte
+	for line := range bytes.Lines(output) {
+		switch event, ok := parseEvent(line); {
+		case !ok:
+			text = append(text, line...)
+		case !quiet[test{event.Package, event.Test}] && !strings.HasPrefix(event.Output, "=== "):
+			text = append(text, event.Output...)
+		}
+	}
+	return text
 }
 
 type goEvent struct {
@@ -74,7 +95,10 @@ type goReader struct {
 type goPackage struct {
 	// running is the test that began last, if it has not ended.
 	running string
-	failed  bool
+	// failed is the test that failed last.
+	failed string
+	// finished means that the tests came to their end, which they do not after a panic.
+	finished bool
 }
 
 // read reports whether the line was an event.
@@ -90,6 +114,7 @@ func (r *goReader) read(line []byte) bool {
 			r.packages[event.Package] = pkg
 		}
 	}
+	pkg.finished = pkg.finished || event.Test == "" && event.Output == "FAIL\n"
 	if event.Test == "" {
 		r.packageEvent(pkg, event)
 	} else {
@@ -106,7 +131,9 @@ func (r *goReader) testEvent(pkg *goPackage, event goEvent) {
 	}
 	if status, ended := goStatuses[event.Action]; ended {
 		pkg.running = ""
-		pkg.failed = pkg.failed || status == job.TestFailed
+		if status == job.TestFailed {
+			pkg.failed = clip(event.Test)
+		}
 		r.found.add(event.Package, event.Test, status)
 	}
 }
@@ -119,8 +146,18 @@ func (r *goReader) packageEvent(pkg *goPackage, event goEvent) {
 	switch {
 	case event.FailedBuild != "":
 		r.found.add(event.Package, "", job.TestBroken)
-	case event.Action == "fail" && !pkg.failed:
+	case event.Action != "fail":
+	case pkg.failed == "" || pkg.running != "" && !pkg.finished:
 		// The process died: in a test if one was running, or else around them.
 		r.found.add(event.Package, pkg.running, job.TestFailed)
+		r.crashedIn(pkg.running)
+	case !pkg.finished:
+		r.crashedIn(pkg.failed)
+	}
+}
+
+func (r *goReader) crashedIn(test string) {
+	if function, _, _ := strings.Cut(test, "/"); function != "" && len(r.found.crashed) < maxTests {
+		r.found.crashed = append(r.found.crashed, function)
 	}
 }

@@ -19,6 +19,8 @@ var (
 	environmentManagers = []string{"uv", "poetry", "pdm", "pipenv", "hatch"}
 
 	pytestHeading = regexp.MustCompile(`^_+ (?:ERROR at \w+ of )?(\S{2}.*) _+$`)
+	// pytestSubtest matches a failed subtest's label, which stands in the place of the word FAILED.
+	pytestSubtest = regexp.MustCompile(`^SUBFAILED[(\[].*?[)\]] (\S+::)`)
 	pytestResult  = regexp.MustCompile(`^(PASSED|FAILED|ERROR) (.+?)::((?:\w+::)*)([^\[]+?(?:\[.*?\])?)(?: - (.*))?$`)
 )
 
@@ -54,6 +56,12 @@ type pytestReader struct {
 	heading   string
 	unbuilt   map[string]bool
 	inSummary bool
+	// failedInPart has the tests of which a subtest failed.
+	failedInPart map[job.TestResult]bool
+}
+
+func newPytestReader(found *collector) *pytestReader {
+	return &pytestReader{found: found, unbuilt: map[string]bool{}, failedInPart: map[job.TestResult]bool{}}
 }
 
 func (r *pytestReader) read(line string) {
@@ -70,7 +78,7 @@ func (r *pytestReader) read(line string) {
 }
 
 func (r *pytestReader) result(line string) {
-	match := pytestResult.FindStringSubmatch(line)
+	match := pytestResult.FindStringSubmatch(pytestSubtest.ReplaceAllString(line, "FAILED $1"))
 	if match == nil {
 		if uncollected, ok := strings.CutPrefix(line, "ERROR "); ok {
 			file, _, _ := strings.Cut(uncollected, " - ")
@@ -85,7 +93,16 @@ func (r *pytestReader) result(line string) {
 	} else if raisesBuildError(message) || r.unbuilt[clip(strings.ReplaceAll(classes, "::", ".")+name)] {
 		status = job.TestBroken
 	}
-	r.found.add(strings.TrimSuffix(file+"::"+classes, "::"), name, status)
+	test := job.TestResult{Suite: clip(strings.TrimSuffix(file+"::"+classes, "::")), Name: clip(name)}
+	// A test whose subtests fail is listed once for each, and may be among the passes too, which come first.
+	if r.failedInPart[test] {
+		return
+	}
+	if pytestSubtest.MatchString(line) && len(r.failedInPart) < maxTests {
+		r.failedInPart[test] = true
+		r.found.remove(test.Suite, test.Name)
+	}
+	r.found.add(test.Suite, test.Name, status)
 }
 
 // raisesBuildError goes by the exception's type, since an assertion's text may name any.

@@ -25,7 +25,7 @@ func TestPytestSummary(t *testing.T) {
 	}
 	for command, want := range map[string][]job.TestResult{Command("pytest"): want, "make test": nil} {
 		got, err := Read(command, "testdata/pytest.log", t.TempDir(), nil, time.Now())
-		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		if diff := cmp.Diff(want, got.Tests); err != nil || diff != "" {
 			t.Errorf("%s: %v (-want +got):\n%s", command, err, diff)
 		}
 	}
@@ -36,6 +36,30 @@ func TestPytestSummaryWithEscapes(t *testing.T) {
 	log := "\x1b[2K=== short test summary info ===\n\x1b[32mPASSED\x1b(B\x1b[m a.py::test_a\x1b[K\n"
 	err := readLog(&found, strings.NewReader(log), "/project", true)
 	if diff := cmp.Diff([]job.TestResult{{Suite: "a.py", Name: "test_a", Status: job.TestPassed}}, found.tests); err != nil || diff != "" {
+		t.Errorf("%v (-want +got):\n%s", err, diff)
+	}
+}
+
+// The lines are those of pytest 9.1.1.
+func TestPytestSubtests(t *testing.T) {
+	log := write(t, t.TempDir(), "log", `=== short test summary info ===
+PASSED s.py::test_ok
+PASSED s.py::TestU::test_m
+PASSED s.py::TestU::test_u
+SUBFAILED[n] (i=1) s.py::test_sub - assert 1 != 1
+FAILED s.py::test_sub - contains 1 failed subtest
+SUBFAILED[only msg] s.py::TestU::test_m - AssertionError: None
+SUBFAILED(<subtest>) s.py::TestU::test_m - AssertionError: None
+SUBFAILED(i=1, s='a) b') s.py::TestU::test_u - AssertionError: 1 != 0
+`)
+	want := []job.TestResult{
+		{Suite: "s.py", Name: "test_ok", Status: job.TestPassed},
+		{Suite: "s.py", Name: "test_sub", Status: job.TestFailed},
+		{Suite: "s.py::TestU", Name: "test_m", Status: job.TestFailed},
+		{Suite: "s.py::TestU", Name: "test_u", Status: job.TestFailed},
+	}
+	got, err := Read(Command("pytest"), log, t.TempDir(), nil, time.Now())
+	if diff := cmp.Diff(want, got.Tests); err != nil || diff != "" {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
 }

@@ -3,6 +3,7 @@ package testreport
 import (
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
@@ -11,6 +12,7 @@ import (
 var (
 	// The number is required: go test prints "ok" before a package's name.
 	tapPoint     = regexp.MustCompile(`^(not )?ok \d+(?:$| +(?:- *)?(.*))`)
+	tapPlan      = regexp.MustCompile(`^1\.\.(\d+)`)
 	tapDirective = regexp.MustCompile(`(?i)(?:^|\s)#\s*(skip|todo)`)
 	tapUnescape  = strings.NewReplacer(`\#`, "#", `\\`, `\`)
 )
@@ -33,6 +35,8 @@ type tapReader struct {
 	blockEnd string
 	// unbuilt means that a comment since the last point told of a load error.
 	unbuilt bool
+	// points counts the test points at the top level, and planned those that the plans announce.
+	points, planned int
 }
 
 func newTAPReader(found *collector, dir string) *tapReader {
@@ -62,7 +66,13 @@ func (r *tapReader) read(line string) {
 	if name, ok := strings.CutPrefix(text, "# Subtest: "); ok {
 		r.subtests[depth] = r.name(name)
 	} else if match := tapPoint.FindStringSubmatch(text); match != nil {
+		if depth == 0 {
+			r.points++
+		}
 		r.begin(depth, match[1] == "", match[2])
+	} else if plan := tapPlan.FindStringSubmatch(line); plan != nil {
+		count, _ := strconv.Atoi(plan[1]) // one that is too large matches no run either
+		r.planned += count
 	} else if strings.HasPrefix(text, "#") && IsBuildError(text) {
 		r.unbuilt = true
 	}
@@ -92,6 +102,11 @@ func (r *tapReader) diagnostic(line, text string) {
 	case strings.HasPrefix(text, "code: ") && IsBuildError(text), strings.HasPrefix(text, "exitCode: ") && r.unbuilt:
 		r.point.Status = job.TestBroken
 	}
+}
+
+func (r *tapReader) end() {
+	r.flush()
+	r.found.partial = r.found.partial || r.points > 0 && r.points != r.planned
 }
 
 func (r *tapReader) flush() {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,40 +25,50 @@ const (
 	maxLine  = 64 << 10
 )
 
+// Report is what a run says of its single tests.
+type Report struct {
+	Tests []job.TestResult
+	// Partial means that the first failure may have kept other tests from running.
+	Partial bool
+	// Crashed are the Go tests that took their package's remaining tests down with them.
+	Crashed []string
+}
+
 // Read returns the single tests of a command that ran in dir and wrote the log.
 // JUnit reports are looked for under junitGlobs and in the usual places, count
 // only if written since the check began, and are preferred to the log. Output
 // in no known format gives no tests and no error.
-func Read(command, logPath, dir string, junitGlobs []string, since time.Time) ([]job.TestResult, error) {
-	var found collector
-	if err := readReports(&found, dir, junitGlobs, since); err != nil {
-		return nil, fmt.Errorf("read JUnit reports: %w", err)
-	}
-	if len(found.tests) > 0 {
-		return found.tests, nil
+func Read(command, logPath, dir string, junitGlobs []string, since time.Time) (Report, error) {
+	var inReports, inLog collector
+	if err := readReports(&inReports, dir, junitGlobs, since); err != nil {
+		return Report{}, fmt.Errorf("read JUnit reports: %w", err)
 	}
 	log, err := os.Open(logPath)
 	if err != nil {
-		return nil, fmt.Errorf("read test log: %w", err)
+		return Report{}, fmt.Errorf("read test log: %w", err)
 	}
 	defer log.Close()
-	if err := readLog(&found, log, dir, strings.HasSuffix(command, " "+pytestFlag)); err != nil {
-		return nil, fmt.Errorf("read test log: %w", err)
+	if err := readLog(&inLog, log, dir, strings.HasSuffix(command, " "+pytestFlag)); err != nil {
+		return Report{}, fmt.Errorf("read test log: %w", err)
 	}
-	return found.tests, nil
+	report := Report{Tests: inLog.tests, Partial: inLog.partial || inReports.partial || stopsAtFailure(command), Crashed: inLog.crashed}
+	if len(inReports.tests) > 0 {
+		report.Tests = inReports.tests
+	}
+	return report, nil
 }
 
 // readLog offers every line to each format, as one command may run several runners.
 // The summary of pytest counts only if it was asked to list the passes too.
 func readLog(found *collector, log io.Reader, dir string, askedPytest bool) error {
-	summary := pytestReader{found: found, unbuilt: map[string]bool{}}
+	summary := newPytestReader(found)
 	events := goReader{found: found, packages: map[string]*goPackage{}}
 	tap := newTAPReader(found, dir)
 	lines := bufio.NewReaderSize(log, maxLine)
 	for midLine := false; ; {
 		line, more, err := lines.ReadLine()
 		if errors.Is(err, io.EOF) {
-			tap.flush()
+			tap.end()
 			return nil
 		}
 		if err != nil {
@@ -68,6 +79,7 @@ func readLog(found *collector, log io.Reader, dir string, askedPytest bool) erro
 		}
 		if !midLine && !events.read(line) {
 			tap.read(string(line))
+			found.partial = found.partial || tellsOfEarlyEnd(string(line), len(found.tests) == 0)
 		}
 		midLine = more
 	}
@@ -76,6 +88,9 @@ func readLog(found *collector, log io.Reader, dir string, askedPytest bool) erro
 type collector struct {
 	tests      []job.TestResult
 	green, red int
+	// partial and crashed are as in Report.
+	partial bool
+	crashed []string
 }
 
 func (c *collector) add(suite, name string, status job.TestStatus) {
@@ -83,10 +98,16 @@ func (c *collector) add(suite, name string, status job.TestStatus) {
 	if status.Red() {
 		count = &c.red
 	}
-	if *count < maxTests {
-		*count++
-		c.tests = append(c.tests, job.TestResult{Suite: clip(suite), Name: clip(name), Status: status})
+	if *count == maxTests {
+		c.partial = c.partial || status.Red()
+		return
 	}
+	*count++
+	c.tests = append(c.tests, job.TestResult{Suite: clip(suite), Name: clip(name), Status: status})
+}
+
+func (c *collector) remove(suite, name string) {
+	c.tests = slices.DeleteFunc(c.tests, func(test job.TestResult) bool { return test.Suite == suite && test.Name == name })
 }
 
 func clip(name string) string {

@@ -41,12 +41,12 @@ func write(t *testing.T, dir, name, content string) string {
 
 func read(t *testing.T, log, dir string, globs ...string) []string {
 	t.Helper()
-	tests, err := Read("", write(t, t.TempDir(), "log", log), dir, globs, time.Now().Add(-time.Minute))
+	report, err := Read("", write(t, t.TempDir(), "log", log), dir, globs, time.Now().Add(-time.Minute))
 	if err != nil {
 		t.Fatal(err)
 	}
 	var lines []string
-	for _, test := range tests {
+	for _, test := range report.Tests {
 		lines = append(lines, fmt.Sprintf("%s|%s|%s", test.Suite, test.Name, test.Status))
 	}
 	slices.Sort(lines)
@@ -155,8 +155,8 @@ func TestCommand(t *testing.T) {
 }
 
 func TestPlain(t *testing.T) {
-	got := Plain("before\n" + sample(t, "go.jsonl"))
-	if !strings.HasPrefix(got, "before\n") || !strings.Contains(got, "undefined: X\n") || strings.Contains(got, `"Action"`) {
+	got := string(Plain([]byte("before\n" + sample(t, "go.jsonl"))))
+	if !strings.HasPrefix(got, "before\n") || !strings.Contains(got, "undefined: X\n") || strings.Contains(got, `"Action"`) || strings.Contains(got, "--- PASS") || !strings.Contains(got, "--- FAIL") {
 		t.Errorf("Plain gave:\n%s", got)
 	}
 }

@@ -1,0 +1,43 @@
+package testreport
+
+import (
+	"testing"
+	"time"
+)
+
+func TestPartial(t *testing.T) {
+	const whole = "ok 1 - a\nnot ok 2 - b\n1..2\n"
+	for _, c := range []struct {
+		command, log string
+		partial      bool
+	}{
+		{"sh check.sh", whole, false},
+		{"cd tests && npm run build && npm run typecheck && node --test", whole, false},
+		{"npm test", "> kiosk@1.0.0 test\n> tsc && node --test\n" + whole, false},
+		{"npm test", "> kiosk@1.0.0 test\n> node --test && tsd\n" + whole, true},
+		{"go test ./... && npm test", whole, true},
+		{"pytest; mypy", whole, true},
+		{"go test -failfast ./...", whole, true},
+		{"sh check.sh", "ok 1 - a\nnot ok 2 - b\n", true},
+		{"sh check.sh", "1..3\nok 1 - a\nnot ok 2 - b\n", true},
+		{"sh check.sh", whole + "Bail out! no database\n", true},
+		{"pytest -x", "!!!!! stopping after 1 failures !!!!!\n", true},
+	} {
+		report, err := Read(c.command, write(t, t.TempDir(), "log", c.log), t.TempDir(), nil, time.Now())
+		if err != nil || report.Partial != c.partial {
+			t.Errorf("%s, printing %q: Partial is %v, error %v", c.command, c.log, report.Partial, err)
+		}
+	}
+}
+
+func TestSkipping(t *testing.T) {
+	for command, want := range map[string]string{
+		"cd a && go test ./...": "cd a && go test -skip='^(TestA|TestB)$' ./...",
+		"go test -skip X ./...": "go test -skip X ./...",
+		"make test":             "make test",
+	} {
+		if got := Skipping(command, []string{"TestA", "TestB"}); got != want {
+			t.Errorf("Skipping(%q) = %q, want %q", command, got, want)
+		}
+	}
+}

@@ -1,0 +1,85 @@
+package job
+
+import (
+	"slices"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+)
+
+// TestResult is how one test ended.
+type TestResult struct {
+	// Suite is the package, class or file, where the runner names one.
+	Suite  string
+	Name   string
+	Status TestStatus
+}
+
+// Title names the test for people, and in a sprint's record.
+func (t TestResult) Title() string {
+	if t.Suite == "" || t.Name == "" {
+		return t.Suite + t.Name
+	}
+	return t.Suite + ": " + t.Name
+}
+
+// Titles lists the tests that ended in one of the ways.
+func Titles(tests []TestResult, statuses ...TestStatus) []string {
+	matching := immutable.Filter(tests, func(t TestResult) bool { return slices.Contains(statuses, t.Status) && t.Title() != "" })
+	return immutable.Map(matching, TestResult.Title)
+}
+
+// TestStatus tells a test that ran from one that could not.
+type TestStatus string
+
+// The ways in which a test ends.
+const (
+	TestPassed  TestStatus = "passed"
+	TestFailed  TestStatus = "failed"
+	TestSkipped TestStatus = "skipped"
+	// TestBroken means that the test, or with no Name its whole suite, did
+	// not compile or load.
+	TestBroken TestStatus = "broken"
+	// TestKnown means that the test failed, and is one of the check's known failures.
+	TestKnown TestStatus = "known"
+)
+
+// Red reports whether the test failed or could not run, and that counts.
+func (s TestStatus) Red() bool { return s == TestFailed || s == TestBroken }
+
+// KnownFailures are the tests that fail on the base.
+type KnownFailures struct {
+	// Titles has a title as often as tests of that title fail.
+	Titles []string `json:",omitempty"`
+	// Fixed are those of them that count all the same, since the code is said to fix them.
+	Fixed []string `json:",omitempty"`
+	// Any is for the run that finds them: every test that fails is one.
+	Any bool `json:",omitempty"`
+}
+
+// Mark returns the tests, with the status TestKnown for those that fail and are known to.
+func (k KnownFailures) Mark(tests []TestResult) []TestResult {
+	left := map[string]int{}
+	for _, title := range k.Titles {
+		left[title]++
+	}
+	for _, title := range k.Fixed {
+		delete(left, title)
+	}
+	return immutable.Map(tests, func(test TestResult) TestResult {
+		if test.Status.Red() && test.Name != "" && (k.Any || left[test.Title()] > 0) {
+			left[test.Title()]--
+			test.Status = TestKnown
+		}
+		return test
+	})
+}
+
+// Passing lists the known failures that pass among the tests.
+func (k KnownFailures) Passing(tests []TestResult) []string {
+	failing := Titles(tests, TestFailed, TestBroken, TestKnown)
+	passing := immutable.Filter(Titles(tests, TestPassed), func(title string) bool {
+		return slices.Contains(k.Titles, title) && !slices.Contains(failing, title)
+	})
+	slices.Sort(passing)
+	return slices.Compact(passing)
+}
