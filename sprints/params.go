@@ -45,7 +45,13 @@ type Params struct {
 	BaseProduct Hash   `json:"base_product"`
 	// BaseFailure is the check that fails on a base that the sprint is to fix.
 	BaseFailure *pipeline.CheckResult `json:"base_failure,omitempty"`
-	Experience  Experience            `json:"experience,omitzero"`
+	// NeedsHarness means that the base fails only because the project has no tests yet.
+	NeedsHarness bool `json:"needs_harness,omitempty"`
+	// KnownFailures are the sorted titles of the tests that fail on the base, and are not held against a story.
+	KnownFailures []string `json:"known_failures,omitempty"`
+	// Unchecked says which of the project's suites, gates and CI commands no check runs.
+	Unchecked  []string   `json:"unchecked,omitempty"`
+	Experience Experience `json:"experience,omitzero"`
 	// Handover is what earlier sprints left open.
 	Handover Handover `json:"handover,omitzero"`
 	config.Settings

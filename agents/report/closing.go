@@ -286,10 +286,17 @@ const (
 // claimFields are those that every DONE must have.
 var claimFields = []string{commitsField, buildField, testField, summaryField, logField}
 
-// CheckClaim reports whether an implementer's DONE block is well formed. With a
-// sanitizer among the checks it must also say asan=CLEAN. The error lists every
-// problem, for the implementer to read.
-func CheckClaim(line Line, sanitizer bool) error {
+// ClaimRules are what a DONE block depends on in its sprint.
+type ClaimRules struct {
+	// Sanitizer means that there is such a check, so that the block must say asan=CLEAN.
+	Sanitizer bool
+	// KnownFailures means that tests fail on the base, so that their runner may exit with any status.
+	KnownFailures bool
+}
+
+// CheckClaim reports whether an implementer's DONE block is well formed. The
+// error lists every problem, for the implementer to read.
+func CheckClaim(line Line, rules ClaimRules) error {
 	if line.Verdict != verdicts.Done {
 		return fmt.Errorf("the verdict is %s, not DONE", line.Verdict)
 	}
@@ -304,10 +311,15 @@ func CheckClaim(line Line, sanitizer bool) error {
 	commits, err := strconv.Atoi(line.Fields[commitsField])
 	require(commitsField, err == nil && commits >= 1, "the number of new commits, at least 1")
 	require(buildField, line.Fields[buildField] == "0", "0, from a fresh build")
-	require(testField, line.Fields[testField] == "0", "0, from a fresh run of the tests")
+	if rules.KnownFailures {
+		_, err := strconv.Atoi(line.Fields[testField])
+		require(testField, err == nil, "the exit code of a fresh run of the tests")
+	} else {
+		require(testField, line.Fields[testField] == "0", "0, from a fresh run of the tests")
+	}
 	require(summaryField, isMeaningful(line.Fields[summaryField]), "the summary that the tests printed")
 	require(logField, isMeaningful(line.Fields[logField]), "the output of git log --oneline for the new commits")
-	if asan := line.Fields[asanField]; sanitizer || strings.Contains(strings.ToUpper(asan), "ERROR") {
+	if asan := line.Fields[asanField]; rules.Sanitizer || strings.Contains(strings.ToUpper(asan), "ERROR") {
 		require(asanField, asan == "CLEAN", "CLEAN")
 	}
 	if problems == nil {

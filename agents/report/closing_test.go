@@ -281,7 +281,7 @@ func TestCheckClaim(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		err = report.CheckClaim(line, c.sanitizer)
+		err = report.CheckClaim(line, report.ClaimRules{Sanitizer: c.sanitizer})
 		if (err == nil) != (c.want == nil) {
 			t.Fatalf("%+v: got %v", c, err)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/flake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
@@ -85,6 +86,7 @@ func (r rerunner) run(ctx context.Context, treeish, parent gitops.Hash, check jo
 	if check.Commit, err = product.Commit(ctx, r.repo, tree, parent); err != nil {
 		return job.CheckResult{}, err
 	}
+	check.Known.Titles = r.manifest.Settings.KnownFailures
 	return setupwait.Check(ctx, setupwait.WithNotes(r.note), func() (job.CheckResult, error) { return r.runner.Check(ctx, check) })
 }
 
@@ -94,7 +96,8 @@ func (r rerunner) failure(ctx context.Context, commit gitops.Hash) (string, erro
 	if err != nil || r.green[tree] {
 		return "", err
 	}
-	result, err := r.run(ctx, tree, commit, job.Check{Label: "checks", Checks: r.config.Checks, Retries: r.config.CheckRetries})
+	check := job.Check{Label: "checks", Checks: r.config.Checks, Retries: r.config.CheckRetries, Itemize: true}
+	result, err := flake.Run(check, func(check job.Check) (job.CheckResult, error) { return r.run(ctx, tree, commit, check) })
 	failure, red := result.Checks.Failure()
 	if err != nil || !red {
 		r.green[tree] = err == nil
@@ -156,7 +159,7 @@ func (r rerunner) proofFault(ctx context.Context, story manifest.Story, landing 
 	}}
 	again, err := prover.FailFirst(ctx, proof.Story{
 		Base: landing.LaneBase, Commit: landing.Work, Kind: story.Kind, FirstLanding: true, BaseRed: story.FixesBase,
-		Files: story.Files, Declared: story.Declared, Named: story.Named,
+		Files: story.Files, Declared: story.Declared, Named: story.Named, Checked: landing.Checks,
 	})
 	if err != nil || again.Strength.Shown() {
 		return "", err

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/scrum-cli/scrum/internal/text"
@@ -48,8 +49,10 @@ type Config struct {
 
 	Layout `yaml:",inline"`
 
-	Parallel    int `yaml:"parallel" json:"parallel"`
-	MaxJobs     int `yaml:"max_jobs" json:"max_jobs"`
+	Parallel int `yaml:"parallel" json:"parallel"`
+	MaxJobs  int `yaml:"max_jobs" json:"max_jobs"`
+	// MaxChecks is 0 where the number of processors decides.
+	MaxChecks   int `yaml:"max_checks" json:"max_checks,omitempty"`
 	MaxAttempts int `yaml:"max_attempts" json:"max_attempts"`
 
 	Budget    Budget    `yaml:"budget" json:"budget"`
@@ -103,11 +106,29 @@ type Checks []Check
 
 // Checks that the program knows by name.
 const (
+	BuildCheck     = "build"
 	TestCheck      = "test"
 	SanitizerCheck = "sanitizer"
 	// SetupCheck stands for workspace.setup in a run that it failed.
 	SetupCheck = "setup"
 )
+
+// CheckOff, in the place of a command, leaves out the detected check of that name.
+const CheckOff = "off"
+
+// With adds checks: a build before the others, and the rest after them, where
+// the runs that need only the tests do not reach them.
+func (cs Checks) With(more ...Check) Checks {
+	all := slices.Clone(cs)
+	for _, check := range more {
+		if check.Name == BuildCheck {
+			all = slices.Insert(all, 0, check)
+		} else {
+			all = append(all, check)
+		}
+	}
+	return all
+}
 
 // Named returns the check of that name.
 func (cs Checks) Named(name string) (Check, bool) {

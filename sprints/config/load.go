@@ -45,6 +45,8 @@ func Load(files ...File) (Config, Origins, error) {
 	}
 	if _, set := origins["max_jobs"]; !set {
 		c.MaxJobs = max(2*c.Parallel, minDefaultJobs)
+	} else if _, set := origins["max_checks"]; !set {
+		c.MaxChecks = c.MaxJobs
 	}
 	if _, set := origins["land"]; !set && c.Record == RecordOnBranch {
 		c.Land = LandMerge

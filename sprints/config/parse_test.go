@@ -101,7 +101,7 @@ func TestEverySettingHoweverSaved(t *testing.T) {
 		Protect:      []string{".github/", "app/[id]/page.tsx"},
 		Proof:        config.ProofConfig{Time: 3 * minute / 2, Scripts: []string{"ci/*.sh"}, JUnit: []string{"out/*.xml"}, MutantsSet: true},
 		Secrets:      config.Secrets{Allow: []string{"testdata/**"}},
-		Parallel:     6, MaxJobs: 7, MaxAttempts: 2,
+		Parallel:     6, MaxJobs: 7, MaxChecks: 3, MaxAttempts: 2,
 		Budget:    config.Budget{USD: 7.5, Tokens: 1_000_000},
 		Timeouts:  config.Timeouts{Agent: 90 * minute, Idle: minute, Check: 2 * minute, Phase: 480 * minute},
 		Workspace: config.Workspace{Copy: []string{".env"}, Setup: "npm ci", Keep: []string{"node_modules"}},
@@ -217,8 +217,7 @@ func TestErrors(t *testing.T) {
 		"workspace: {copy: [a/../../.env]}":           "leaves the repository",
 		"workspace: {copy: ['{a,..}/x']}":             "leaves the repository",
 		"workspace: {keep: /tmp}":                     "leaves the repository",
-		"\nchecks:\n  build: make":                    `line 2: checks has no "test"`,
-		"checks: {}":                                  `checks has no "test"`,
+		"\nchecks:\n  test: off":                      `line 3: checks.test cannot be off`,
 		"checks: {test: a, ../x: b}":                  "not a name for a check",
 		"checks: {test: a, setup: b}":                 "reserved",
 		"checks: {test: a, Test: b}":                  "the name of another check",
@@ -255,7 +254,10 @@ func TestRandomSettingsReadBack(t *testing.T) {
 				want.Parallel = 1 + rng.IntN(64)
 				written["parallel"], want.MaxJobs = want.Parallel, max(8, 2*want.Parallel)
 			},
-			func() { want.MaxJobs = 1 + rng.IntN(256); written["max_jobs"] = want.MaxJobs },
+			func() {
+				want.MaxJobs = 1 + rng.IntN(256)
+				written["max_jobs"], want.MaxChecks = want.MaxJobs, want.MaxJobs
+			},
 			func() {
 				want.Budget.USD = 0.01 + 100*rng.Float64()
 				written["budget"] = map[string]float64{"usd": want.Budget.USD}

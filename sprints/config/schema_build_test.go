@@ -43,6 +43,7 @@ var ranges = map[string]schema{
 	"check_retries":        {Minimum: new(0), Maximum: new(maxCheckRetries)},
 	"proof.mutants":        {Minimum: new(0)},
 	"parallel":             {Minimum: new(1), Maximum: new(maxParallel)},
+	"max_checks":           {Minimum: new(0), Maximum: new(maxJobs)},
 	"max_jobs":             {Minimum: new(1), Maximum: new(maxJobs)},
 	"max_attempts":         {Minimum: new(1)},
 	"budget.usd":           {Above: new(0)},
@@ -99,7 +100,7 @@ func (b builder) of(key string, v reflect.Value) *schema {
 	case Checks:
 		// YAML reads the command true as a boolean.
 		command := &schema{Type: []string{"string", "boolean"}}
-		return &schema{Type: []string{"object", "null"}, Required: []string{TestCheck}, Others: command}
+		return &schema{Type: []string{"object", "null"}, Others: command}
 	case AgentChoice, Specialist:
 		return &schema{AnyOf: []*schema{{Type: []string{"string"}}, b.object("choice", v)}}
 	}

@@ -33,8 +33,8 @@ var descriptions = map[string]string{
 	"prices.*.cache_read":  "Dollars for a million tokens read from the cache. Unset, it is the price of input.",
 	"prices.*.cache_write": "Dollars for a million tokens written to the cache. Unset, it is the price of input.",
 
-	"checks":        "Shell commands by name, which every story must pass in this order. One is named test. Detected if unset.",
-	"check_retries": "How often a failed check runs again. A pass after a retry is recorded as flaky.",
+	"checks":        "Shell commands by name, which every story must pass in this order. The detected ones of other names are added, unless their command here is off.",
+	"check_retries": "How often a failed check runs again at once, even for a story's own test, before its one retry alone. A pass after a retry is recorded as flaky.",
 	"tests":         "Globs of the files that are tests. Detected if unset.",
 	"protect":       "Globs of the files that no story may change.",
 	"proof":         "The proof that a story's tests are real.",
@@ -51,6 +51,7 @@ var descriptions = map[string]string{
 	"tag":    "The name of the close tag, with {sprint} for a name such as sprint-3.",
 
 	"parallel":       "How many stories are worked on at once.",
+	"max_checks":     "How many checks run at once. Unset, it is max_jobs if you set that, and otherwise the number of processors, and at least 2.",
 	"max_jobs":       "How many agents and checks run at once. Unset, it is twice parallel, and at least 8.",
 	"max_attempts":   "How often a story goes to its implementer before you are asked, audit reopenings included.",
 	"budget":         "What a sprint may spend.",

@@ -110,7 +110,7 @@ func TestSchemaAndParserAgree(t *testing.T) {
 		"budget: 5":                               false,
 		"tests: {a: b}":                           false,
 		"checks: [make]":                          false,
-		"checks: {build: make}":                   false,
+		"checks: {build: make, lint: off}":        true,
 		"timeouts: {idle: 10}":                    false,
 		"timeouts: {idle: soon}":                  false,
 		"agents: {a: {command: run it}}":          false,

@@ -83,6 +83,7 @@ func firstFault(c Config, origins Origins) *fault {
 	v.layout(c.Layout)
 	v.between("parallel", c.Parallel, 1, maxParallel)
 	v.between("max_jobs", c.MaxJobs, 1, maxJobs)
+	v.between("max_checks", c.MaxChecks, 0, maxJobs)
 	v.atLeast("max_attempts", int64(c.MaxAttempts), 1)
 	if usd := c.Budget.USD; usd <= 0 || !isFinite(usd) {
 		v.fail("budget.usd", "is %v: give an amount above zero, such as 20", usd)
@@ -170,13 +171,12 @@ func (v *validator) checks() {
 		case seen[name]:
 			v.fail(key, "has the name of another check, if case is ignored: rename one of them")
 		case strings.TrimSpace(check.Command) == "":
-			v.fail(key, "has no command: give one, or remove the check")
+			v.fail(key, "has no command: give one, or write off to leave out a detected check")
+		case check.Name == TestCheck && check.Command == CheckOff:
+			v.fail(key, "cannot be off: give the command that runs the tests, or remove the line")
 		default:
 			seen[name] = true
 		}
-	}
-	if _, hasTest := v.Checks.Named(TestCheck); v.Checks != nil && !hasTest {
-		v.fail("checks", `has no "test": add the command that runs the tests, as in test: make test`)
 	}
 }
 

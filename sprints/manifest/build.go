@@ -25,6 +25,7 @@ func Of(s sprints.State, documents map[string]Digest) Manifest {
 		Base: s.Base, Parent: s.Tip, Product: s.Product, Rules: s.Rules, Layout: c.Layout, Tag: sprints.NextTag(s),
 		Settings: CheckSettings{
 			Checks: c.Checks, Remote: c.ChecksRemotely(), Retries: c.CheckRetries, Timeout: c.Timeouts.Check, Tests: c.Tests, Proof: c.Proof, Workspace: c.Workspace,
+			KnownFailures: s.KnownFailures,
 		},
 		Stories: immutable.Map(s.Stories, StoryOf), Inherited: s.InheritedStories(),
 		Merges:    immutable.Map(s.History, func(merge sprints.Merge) Merge { return mergeRecord(s, merge) }),

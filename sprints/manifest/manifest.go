@@ -124,6 +124,8 @@ type CheckSettings struct {
 	Tests     []string           `json:"tests,omitempty"`
 	Proof     config.ProofConfig `json:"proof"`
 	Workspace config.Workspace   `json:"workspace,omitzero"`
+	// KnownFailures are the tests that failed on the base, and that the checks did not count.
+	KnownFailures []string `json:"known_failures,omitempty"`
 }
 
 // Over returns the configuration with these settings in place of its own.

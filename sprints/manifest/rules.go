@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -189,6 +190,9 @@ func (m Manifest) Caveats() []string {
 	var caveats []string
 	if !m.hasPipelinesOf(sprints.DefaultRules()) && !m.hasPipelinesOf(sprints.FirstRules()) {
 		caveats = append(caveats, "The sprint was checked against rules of its own, whose steps or panel differ from this release's: see `rules` in its manifest.")
+	}
+	if known := m.Settings.KnownFailures; len(known) > 0 {
+		caveats = append(caveats, fmt.Sprintf("The checks did not count %s of the base: %s.", text.Count(len(known), "failing test"), text.Excerpt(text.List(known))))
 	}
 	for _, merge := range m.Merges {
 		add := func(text string) { caveats = append(caveats, merge.Name()+" "+text) }

@@ -22,6 +22,11 @@ type Summary struct {
 	// Notes and FollowUps are the auditor's, on the present product.
 	Notes     []string `json:"notes,omitempty"`
 	FollowUps []string `json:"follow_ups,omitempty"`
+	// KnownFailures are the tests that failed on the base and still do, and Flakes those that passed on a retry.
+	KnownFailures []string `json:"known_failures,omitempty"`
+	Flakes        []string `json:"flakes,omitempty"`
+	// Unchecked is as in sprints.Params.
+	Unchecked []string `json:"unchecked,omitempty"`
 
 	Scope Scope `json:"scope,omitzero"`
 	// Diff is not in the journal: whoever reads the repository measures it, by the Scope.
@@ -32,6 +37,7 @@ type Summary struct {
 func Of(s sprints.State) Summary {
 	summary := Summary{
 		Assumptions: assumptions(s), Names: names(s), Findings: findings(s), Scope: scopeOf(s),
+		KnownFailures: s.StillFailing(), Flakes: s.Flakes(), Unchecked: s.Unchecked,
 	}
 	if audit := s.Audit(); audit.Product == s.Product {
 		summary.Notes, summary.FollowUps = audit.Notes(), audit.FollowUps
@@ -64,6 +70,9 @@ func (s Summary) Sections(limit int) []Section {
 	add("New dependencies", s.Diff.Dependencies)
 	add("Existing tests changed", s.changedTests())
 	add("Open findings", s.Findings)
+	add("Tests that already failed on the base", s.KnownFailures)
+	add("Flaky tests", s.Flakes)
+	add("Not checked", s.Unchecked)
 	add("The auditor's notes", s.Notes)
 	add("Left for later", s.FollowUps)
 	return sections

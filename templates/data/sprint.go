@@ -35,10 +35,17 @@ type Sprint struct {
 	DiffBase Hash
 	// BaseFailure is the check that fails on the base, or nil.
 	BaseFailure *CheckResult
-	Binding     Binding
-	Handover    Handover
-	Config      Config
-	Lessons     Notebook
+	// NeedsHarness means that it fails only because the project has no tests yet.
+	NeedsHarness bool
+	// KnownFailures are the first of the tests that fail on the base, and OtherKnownFailures counts the rest.
+	KnownFailures      []string
+	OtherKnownFailures int
+	// ChecksCollide means that two runs of the tests at once get in each other's way.
+	ChecksCollide bool
+	Binding       Binding
+	Handover      Handover
+	Config        Config
+	Lessons       Notebook
 
 	Phase, Trust string
 	Backlog      Backlog
@@ -57,9 +64,13 @@ type Sprint struct {
 	estimated sprints.State
 }
 
+// maxKnownFailures bounds the KnownFailures of a Sprint.
+const maxKnownFailures = 50
+
 // FromParams converts what is known before a sprint begins. That is all that a
 // master plan, a later retro or a tuner has.
 func FromParams(s sprints.Params) Sprint {
+	shown := min(len(s.KnownFailures), maxKnownFailures)
 	return Sprint{
 		ID: SprintID(s.ID), Name: s.Name, Title: s.Title(), Goal: s.Goal, Context: s.Context, Features: s.Features, Project: SprintID(s.Project),
 
@@ -69,14 +80,16 @@ func FromParams(s sprints.Params) Sprint {
 		Purpose:       string(s.Purpose),
 
 		Branch: s.Branch, BaseBranch: s.BaseBranch, Base: Hash(s.Base), DiffBase: Hash(s.Base), Trust: string(s.Trust),
-		BaseFailure: Optional(s.BaseFailure, NewCheckResult),
-		Binding:     Binding{Path: s.Binding.Path, Revision: s.Binding.Revision, Text: s.Binding.Text},
-		Handover:    Handover{From: SprintID(s.Handover.From), Items: s.Handover.Items, More: s.Handover.More},
-		Config:      newConfig(s.Config),
-		Lessons:     Notebook(s.Lessons),
-		Cap:         calls.Budget{Settings: s.Settings}.Cap(),
-		Spent:       newSpend(calls.Spend{}),
-		estimated:   sprints.State{Params: s, Rules: sprints.DefaultRules()},
+		BaseFailure: Optional(s.BaseFailure, NewCheckResult), NeedsHarness: s.NeedsHarness,
+		KnownFailures: s.KnownFailures[:shown], OtherKnownFailures: len(s.KnownFailures) - shown,
+
+		Binding:   Binding{Path: s.Binding.Path, Revision: s.Binding.Revision, Text: s.Binding.Text},
+		Handover:  Handover{From: SprintID(s.Handover.From), Items: s.Handover.Items, More: s.Handover.More},
+		Config:    newConfig(s.Config),
+		Lessons:   Notebook(s.Lessons),
+		Cap:       calls.Budget{Settings: s.Settings}.Cap(),
+		Spent:     newSpend(calls.Spend{}),
+		estimated: sprints.State{Params: s, Rules: sprints.DefaultRules()},
 	}
 }
 
@@ -87,6 +100,7 @@ func NewSprint(s sprints.State) Sprint {
 	sprint.Title = s.Title()
 	sprint.Product = Hash(s.Product)
 	sprint.DiffBase = Hash(s.DiffBase())
+	sprint.ChecksCollide = s.ChecksCollide()
 	sprint.Phase = string(s.Phase)
 	sprint.Backlog = Backlog{Text: s.Backlog.Text}
 	sprint.Planning = Planning{Returned: Optional(s.Planning.Returned, newReturnedBacklog), Edits: s.Planning.Edits}

@@ -3,15 +3,11 @@ package caller
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-
-	"golang.org/x/sync/semaphore"
+	"sync/atomic"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/render"
-	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -31,13 +27,14 @@ type Team struct {
 
 	journal  *journal.Journal
 	renderer *render.Renderer
-	// checks has a unit for each slot. A check takes one, or all to run alone.
-	checks *semaphore.Weighted
+	turns    *turns
+	// failedBeside counts the runs of the checks that failed while another ran.
+	failedBeside atomic.Int64
 }
 
 // NewTeam returns the team of an open sprint.
 func NewTeam(repo *gitops.Repository, j *journal.Journal, renderer *render.Renderer, runner job.Runner) *Team {
-	t := &Team{journal: j, renderer: renderer, checks: semaphore.NewWeighted(int64(j.State().Config.MaxJobs))}
+	t := &Team{journal: j, renderer: renderer, turns: newTurns(maxChecks(j.State().Config))}
 	t.Caller = New(repo, sprintStore{t}, renderer.Templates, runner)
 	return t
 }
@@ -144,84 +141,4 @@ func (t *Team) mayStart(state sprints.State) error {
 		return stop
 	}
 	return nil
-}
-
-// Subject is a product tree to check, and the commit whose history it is shown with.
-type Subject struct {
-	// Story is the story that the run is for, if any.
-	Story   backlog.StoryID
-	Product gitops.Hash
-	Parent  gitops.Hash
-}
-
-// Check returns the results of the sprint's checks on a product tree, which is
-// that of the subject's parent. A tree that has passed is not checked again.
-func (t *Team) Check(ctx context.Context, subject Subject) (pipeline.CheckResults, error) {
-	results, run, err := t.RunChecks(ctx, subject)
-	if err != nil {
-		return nil, err
-	}
-	return results, t.journal.Record(ctx, run...)
-}
-
-// RunChecks is Check for a caller that records the run itself, together with what follows from it.
-func (t *Team) RunChecks(ctx context.Context, subject Subject) (_ pipeline.CheckResults, run []sprints.Fact, err error) {
-	state := t.journal.State()
-	if results, green := state.Green(subject.Product); green {
-		return results, nil, nil
-	}
-	checked := sprints.Checked{Story: subject.Story, Product: subject.Product}
-	if state.Config.ChecksRemotely() {
-		checked.Results, err = t.CI(ctx, subject.Story, subject.Parent)
-		return checked.Results, []sprints.Fact{checked}, err
-	}
-	// No ref holds the tree, so a prune may have taken it since the journal named it.
-	if _, err := product.Of(ctx, t.repo, state, subject.Parent); err != nil {
-		return nil, nil, err
-	}
-	tried, err := t.Try(ctx, subject, job.Check{Label: "checks", Checks: state.Config.Checks, Retries: state.Config.CheckRetries})
-	if err != nil {
-		return nil, nil, err
-	}
-	checked.Results, checked.Busy = tried.Checks, t.clock.take()
-	return checked.Results, []sprints.Fact{checked}, nil
-}
-
-// Try runs checks on a tree that is only an experiment, and records no
-// result. It waits out an outage that fails the setup.
-func (t *Team) Try(ctx context.Context, subject Subject, check job.Check) (job.CheckResult, error) {
-	return setupwait.Check(ctx, t.store.AwaitSetup, func() (job.CheckResult, error) { return t.tryOnce(ctx, subject, check) })
-}
-
-func (t *Team) tryOnce(ctx context.Context, subject Subject, check job.Check) (job.CheckResult, error) {
-	units := int64(1)
-	if check.Alone {
-		units = t.maxJobs
-	}
-	if err := t.checks.Acquire(ctx, units); err != nil {
-		return job.CheckResult{}, err
-	}
-	defer t.checks.Release(units)
-	if err := t.slots.Acquire(ctx, 1); err != nil {
-		return job.CheckResult{}, err
-	}
-	defer t.slots.Release(1)
-	state := t.journal.State()
-	check.Branches = job.BranchesOf(state)
-	err := t.mayStart(state)
-	if err != nil {
-		return job.CheckResult{}, err
-	}
-	if check.Commit, err = product.Commit(ctx, t.repo, subject.Product, subject.Parent); err != nil {
-		return job.CheckResult{}, err
-	}
-	if subject.Story != "" {
-		check.Label = gitops.RefSafe(string(subject.Story)) + "-" + check.Label
-	}
-
-	result, err := t.runner.Check(ctx, check)
-	if err != nil {
-		return result, fmt.Errorf("run %s: %w", check.Label, err)
-	}
-	return result, nil
 }

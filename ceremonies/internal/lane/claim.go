@@ -98,7 +98,7 @@ func (l *Lane) refusal(ctx context.Context, story *sprints.Story, answer caller.
 func (l *Lane) fault(ctx context.Context, story *sprints.Story, answer caller.Report, claim pipeline.Claim, changes []gitops.Change) (string, error) {
 	state := l.Journal.State()
 	_, sanitizer := state.Config.Checks.Named(config.SanitizerCheck)
-	malformed := report.CheckClaim(answer.Line, sanitizer)
+	malformed := report.CheckClaim(answer.Line, report.ClaimRules{Sanitizer: sanitizer, KnownFailures: len(state.KnownFailures) > 0})
 	idle := len(changes) == 0 && story.Incoming == ""
 	switch {
 	case claim.Base == "":

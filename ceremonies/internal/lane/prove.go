@@ -52,9 +52,7 @@ func (l *Lane) probe(ctx context.Context, story *sprints.Story) ([]sprints.Fact,
 	if l.Journal.State().Config.Proof.Mutants == 0 || story.Round().Probe != nil {
 		return nil, nil
 	}
-	subject := proofStory(story, *story.Round().Claim)
-	subject.Checked, _ = l.Journal.State().Green(story.Round().Claim.Product)
-	probe, err := l.prover(story).Probe(ctx, subject)
+	probe, err := l.prover(story).Probe(ctx, proofStory(story, *story.Round().Claim))
 	if err != nil {
 		return nil, err
 	}
@@ -81,5 +79,6 @@ func proofStory(story *sprints.Story, claim pipeline.Claim) proof.Story {
 	return proof.Story{
 		Base: claim.Base, Commit: claim.Commit, Kind: story.Kind, FirstLanding: first, BaseRed: story.FixesBase && first,
 		Files: story.Design.Files, Declared: slices.Concat(story.Design.Changes, claim.Conflicts), Named: story.Design.Named(),
+		Checked: story.Round().Checks,
 	}
 }

@@ -203,6 +203,10 @@ func describeChecks(results pipeline.CheckResults) string {
 			how = "FAILED"
 		} else if result.Flaky {
 			how = "passed on a retry (flaky)"
+		} else if result.Collided {
+			how = "passed alone, after colliding with another run (checks now take turns)"
+		} else if result.KnownFailures > 0 {
+			how = "passed but for " + text.Count(result.KnownFailures, "known failure")
 		}
 		parts = append(parts, result.Name+" "+how)
 	}

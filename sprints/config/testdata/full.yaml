@@ -21,6 +21,7 @@ proof: {mutants: 0, time: 90s, scripts: [ci/*.sh], junit: [out/*.xml]}
 secrets: {allow: [testdata/**]}
 parallel: 6
 max_jobs: 7
+max_checks: 3
 max_attempts: 2
 budget: {usd: 7.5, tokens: 1_000_000}
 timeouts: {agent: 1h30m, idle: 1m, check: 2m, phase: 8h}
