@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/ecosystem"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
@@ -140,7 +141,7 @@ func newSettings(ctx context.Context, s *session.Sprint, opts ResumeOptions) (_ 
 	repo, state := s.Repo, s.Journal.State()
 	chosen := state.WithFlags(opts.Flags)
 	if opts.ReloadConfig {
-		chosen, err = settings.Load(ctx, repo, state.Base, chosen.Flags, opts.Watcher.Note)
+		chosen, err = reloadSettings(ctx, repo, state, chosen.Flags, opts.Watcher.Note)
 	} else if err = settings.Validate(chosen.Config, repo.Root); err == nil {
 		chosen.FlatRateAgents = settings.FlatRateAgents(ctx, chosen, opts.Watcher.Note)
 		err = settings.Announce(ctx, chosen.Config, opts.Watcher.Note)
@@ -164,6 +165,23 @@ func newSettings(ctx context.Context, s *session.Sprint, opts ResumeOptions) (_ 
 		return nil, nil
 	}
 	return []sprints.Fact{sprints.Reconfigured{Settings: chosen}}, nil
+}
+
+// reloadSettings reads the settings again. The base is not checked again, so the sprint
+// keeps what it learned there: which optional checks pass, and an onboarder's proposal.
+func reloadSettings(ctx context.Context, repo *gitops.Repository, state sprints.State, flags config.Flags, note func(string)) (config.Settings, error) {
+	loaded, detected, err := settings.Load(ctx, repo, state.Base, flags, note)
+	if err != nil {
+		return loaded, err
+	}
+	c, before := &loaded.Config, state.Config
+	if settings.RequireTests(*c) != nil {
+		own := ecosystem.Project{Name: "what the sprint has", Checks: before.Checks, Tests: before.Tests, Setup: before.Workspace.Setup, Keep: before.Workspace.Keep}
+		detected = settings.UseProject(c, own, note)
+	}
+	passed := immutable.Filter(detected.Optional, func(check config.Check) bool { return slices.Contains(before.Checks, check) })
+	c.Checks = c.Checks.With(passed...)
+	return loaded, settings.RequireTests(*c)
 }
 
 // noteMissingCommits names the stories whose commits another clone did not push.

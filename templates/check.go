@@ -83,6 +83,7 @@ func examplePrompts(state sprints.State) []data.Prompt {
 		retro,
 		retroOfSeveral,
 		NewPrompt(state, nil, roles.Tuner, Tune),
+		NewPrompt(state, nil, roles.Onboarder, Onboard),
 		measure,
 		NewPrompt(state, nil, roles.MasterPlanner, MasterPlan),
 		NewPrompt(state, story, roles.TechLead, Design),

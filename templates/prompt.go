@@ -224,6 +224,7 @@ const (
 	Measure      Task = "gate-measurer"
 	MasterPlan   Task = "master-planner"
 	Tune         Task = "tuner"
+	Onboard      Task = "onboarder"
 )
 
 // Verdicts lists the closing verdicts that answer the task. Another task of the
@@ -248,6 +249,7 @@ func (t Task) Verdicts() []verdicts.Verdict {
 		Triage:       {verdicts.Done},
 		Measure:      {verdicts.WasMeasured, verdicts.NotMeasured},
 		MasterPlan:   {verdicts.Ready},
+		Onboard:      {verdicts.Ready, verdicts.NeedsClarification},
 	}[t]
 }
 

@@ -34,6 +34,7 @@ var vocabularies = map[roles.Role]vocabulary{
 		choices: oneOf(verdicts.Done, verdicts.Partial, verdicts.Stuck),
 		fields:  slices.Concat(claimFields, []string{asanField, "completed", "remaining"}),
 	},
+	roles.Onboarder:     {choices: oneOf(verdicts.Ready, verdicts.NeedsClarification)},
 	roles.Auditor:       {choices: oneOf(verdicts.Pass, verdicts.PassWithNotes, verdicts.Fail, verdicts.Inconclusive)},
 	roles.RetroWriter:   {choices: oneOf(verdicts.Done)},
 	roles.Tuner:         {choices: oneOf(verdicts.Proposed, verdicts.NoChange)},

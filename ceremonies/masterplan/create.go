@@ -83,7 +83,7 @@ func dryRun(last Plan, opts Options) (Plan, error) {
 
 // start opens the journal of a plan's next version, and plans.
 func start(ctx context.Context, repo *gitops.Repository, last Plan, opts Options) error {
-	params, _, err := newsprint.Check(ctx, repo, newsprint.Input{
+	checked, err := newsprint.Check(ctx, repo, newsprint.Input{
 		Goal: cmp.Or(strings.TrimSpace(opts.Goal), strings.TrimSpace(opts.Name), string(opts.ID)),
 		Name: opts.Name, Context: opts.Context, Features: opts.Features, Spec: opts.Spec,
 		Base: cmp.Or(opts.Base, last.lastTag()), Flags: opts.Flags, Trust: opts.Trust, Note: opts.Watcher.Note,
@@ -91,6 +91,7 @@ func start(ctx context.Context, repo *gitops.Repository, last Plan, opts Options
 	if err != nil {
 		return err
 	}
+	params := checked.Params
 	params.ID, params.Project = opts.ID.PlanJournal(last.Version+1), opts.ID
 	params.Branch = "master-plan-" + string(opts.ID)
 	if last.Version > 0 {
@@ -124,7 +125,7 @@ func resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Op
 	}
 	s.Journal.Observe = opts.Event
 	state := s.Journal.State()
-	chosen, err := settings.Load(ctx, repo, state.Base, state.WithFlags(opts.Flags).Flags, s.Note)
+	chosen, _, err := settings.Load(ctx, repo, state.Base, state.WithFlags(opts.Flags).Flags, s.Note)
 	if err != nil {
 		return err
 	}

@@ -165,7 +165,10 @@ func (f *foreign) prepare(ctx context.Context) (err error) {
 	if f.head == "" || f.pr.Base.Commit == "" {
 		return fmt.Errorf("the commits of %s are not on the remote %s: try again in a moment", f.pr.URL, f.hub.Remote.Name)
 	}
-	if f.settings, err = settings.Load(ctx, f.repo, f.pr.Base.Commit, f.Flags, f.Watcher.Note); err != nil {
+	if f.settings, _, err = settings.Load(ctx, f.repo, f.pr.Base.Commit, f.Flags, f.Watcher.Note); err != nil {
+		return err
+	}
+	if err := settings.RequireTests(f.settings.Config); err != nil {
 		return err
 	}
 	known, err := secrets.Known(ctx, f.repo, f.settings.Config)

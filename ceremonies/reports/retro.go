@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
+	"github.com/scrum-cli/scrum/ceremonies/internal/consult"
 	"github.com/scrum-cli/scrum/ceremonies/internal/history"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
+	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/gitops"
@@ -111,7 +114,7 @@ func (r *Retrospective) consult(ctx context.Context, repo *gitops.Repository, la
 	if err != nil {
 		return fmt.Errorf("%w; --no-agent gives the figures alone", err)
 	}
-	answer, spent, err := consultation{settings, last, history.RetroQuestion(r.Retrospect), opts.Note}.ask(ctx, repo)
+	answer, spent, err := last.consultation(settings, history.RetroQuestion(r.Retrospect), opts.Note).Ask(ctx, repo)
 	reading := history.ParseRetro(last.Sprint, answer)
 	reading.Lessons = settings.Lessons.Fresh(reading.Lessons)
 	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
@@ -119,6 +122,11 @@ func (r *Retrospective) consult(ctx context.Context, repo *gitops.Repository, la
 	}
 	r.Reading, r.Spent = &reading, spent
 	return err
+}
+
+// consultation asks about a past sprint, in a worktree that has its documents.
+func (p Past) consultation(settings config.Settings, question caller.Question, note progress.Note) consult.Consultation {
+	return consult.Consultation{About: sprints.Params{ID: p.Sprint, Base: p.commit, Settings: settings}, Question: question, Note: note}
 }
 
 func renderRetro(ctx context.Context, repo *gitops.Repository, retrospect templates.Retrospect) (string, error) {

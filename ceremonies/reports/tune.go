@@ -135,7 +135,7 @@ func propose(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Pr
 	}
 	latest := proposal.Evidence[len(proposal.Evidence)-1].Sprint
 	about := all[slices.IndexFunc(all, func(p Past) bool { return p.Sprint == latest })]
-	answer, spent, err := consultation{settings, about, question, opts.Note}.ask(ctx, repo)
+	answer, spent, err := about.consultation(settings, question, opts.Note).Ask(ctx, repo)
 	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
 		err = sprints.Refusal("the tuner proposed nothing: " + stop.Detail)
 	}

@@ -31,6 +31,9 @@ type InitOptions struct {
 	Agent string
 	// Skill adds the /scrum command for Claude Code.
 	Skill bool
+	// Onboard has an agent work out the project's checks first. Note, if set, is told how that goes.
+	Onboard bool
+	Note    func(string)
 }
 
 // Written is a file that InitConfig wrote, or left as it found it.
@@ -74,7 +77,14 @@ func InitConfig(ctx context.Context, repo *gitops.Repository, opts InitOptions) 
 		configPath = filepath.Join(repo.Root, config.Path)
 		claudeDir = filepath.Join(repo.Root, ".claude")
 		found.ForProject = true
-		found.Project, _ = ecosystem.Find(settings.ProjectFiles(ctx, repo))
+		if opts.Onboard {
+			if err := askOnboarder(ctx, repo, opts); err != nil {
+				return nil, err
+			}
+		}
+		if found.Project, err = settings.FindProject(repo, settings.ProjectFiles(ctx, repo)); err != nil {
+			return nil, err
+		}
 	}
 	text, err := starterConfig(found)
 	if err != nil {
@@ -133,7 +143,7 @@ func yamlList(items []string) string {
 type Setting struct {
 	Key   string `json:"key"`
 	Value any    `json:"value"`
-	// Origin is "flag", "detected", "default" with any exception, or a file and a line.
+	// Origin is "flag", "detected" or "default" with any exception, or a file and a line.
 	Origin string `json:"origin"`
 }
 
@@ -167,7 +177,12 @@ func ShowConfig(ctx context.Context, repo *gitops.Repository, flags config.Flags
 	}
 	withFlags := config.Flatten(e.Config)
 	e.Missing = []string{}
-	for _, missing := range []error{settings.DetectAgent(&e.Config, repo.Root, nil), settings.DetectProject(&e.Config, settings.ProjectFiles(ctx, repo), nil)} {
+	detected, err := settings.DetectProject(&e.Config, repo, settings.ProjectFiles(ctx, repo), nil)
+	if err != nil {
+		return e, err
+	}
+	e.Config.Checks = e.Config.Checks.With(detected.Optional...)
+	for _, missing := range []error{settings.DetectAgent(&e.Config, repo.Root, nil), settings.RequireTests(e.Config)} {
 		if missing != nil {
 			e.Missing = append(e.Missing, missing.Error())
 		}
@@ -179,7 +194,9 @@ func ShowConfig(ctx context.Context, repo *gitops.Repository, flags config.Flags
 		if origin, set := origins[entry.Key]; set {
 			setting.Origin = origin.String()
 		}
-		if flagged == nil {
+		if name, isCheck := strings.CutPrefix(entry.Key, "checks."); isCheck && slices.ContainsFunc(detected.Optional, func(c config.Check) bool { return c.Name == name }) {
+			setting.Origin = "detected; if it passes on the base"
+		} else if flagged == nil {
 			setting.Origin = "detected"
 		} else if !reflect.DeepEqual(flagged, valueOf(fromFiles, entry.Key)) {
 			setting.Origin = "flag"

@@ -18,12 +18,9 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
-	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/advice"
-	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/config"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 // Health is the status of one thing that a sprint needs.
@@ -51,10 +48,12 @@ type DoctorOptions struct {
 	SkipChecks bool
 	// Report gets each diagnosis as it is made.
 	Report func(Diagnosis)
+	// Note, if set, is told what the doctor is waiting for.
+	Note func(string)
 }
 
-// Doctor examines all that a sprint in dir would need. It calls no model, and
-// leaves nothing behind. A fault does not end it: it goes on with what it can.
+// Doctor examines all that a sprint in dir would need. It calls no model.
+// A fault does not end it: it goes on with what it can.
 func Doctor(ctx context.Context, dir string, opts DoctorOptions) {
 	repo, err := gitops.OpenProject(ctx, dir)
 	files := os.DirFS(dir)
@@ -83,7 +82,8 @@ func Doctor(ctx context.Context, dir string, opts DoctorOptions) {
 	}
 	opts.Report(examineDisk(repo, c.Workspace))
 	opts.Report(examineGitHub(ctx, repo, c))
-	examineChecks(ctx, repo, c, opts.SkipChecks || diagnosis.Health == Fault, opts.Report)
+	opts.SkipChecks = opts.SkipChecks || diagnosis.Health == Fault
+	examineChecks(ctx, repo, c, opts)
 }
 
 func faultIn(subject string, err error) Diagnosis {
@@ -264,53 +264,4 @@ func billing(status agents.Status) string {
 	default:
 		return "calls are billed to " + status.Billed
 	}
-}
-
-func examineChecks(ctx context.Context, repo *gitops.Repository, c config.Config, skip bool, report func(Diagnosis)) {
-	if c.ChecksRemotely() {
-		report(healthy("checks", "CI stands in for them"))
-		return
-	}
-	if err := settings.DetectProject(&c, settings.ProjectFiles(ctx, repo), nil); err != nil {
-		report(faultIn("checks", err))
-		return
-	}
-	names := strings.Join(immutable.Map(c.Checks, func(check config.Check) string { return check.Name }), ", ")
-	head, err := repo.Resolve(ctx, "HEAD")
-	if skip || err != nil {
-		report(healthy("checks", "not run: %s", names))
-		return
-	}
-	run, err := tryChecks(ctx, repo, c, head)
-	if err != nil {
-		report(faultIn("checks", fmt.Errorf("they could not be run: %w", err)))
-		return
-	}
-	if failure, failed := run.Checks.Failure(); failed {
-		failure.Log = ""
-		report(Diagnosis{"checks", Fault, "on a clean checkout, " + templates.CheckFailure(failure),
-			"commit a fix; or correct `checks` or `workspace` in " + config.Path + "; or run a sprint with --fix-base"})
-		return
-	}
-	report(healthy("checks", "passed on a clean checkout: %s", names))
-	if !slices.ContainsFunc(run.Tests, func(test job.TestResult) bool { return test.Name != "" }) {
-		report(noTestNames)
-	}
-}
-
-var noTestNames = Diagnosis{
-	Subject: "test names", Health: Warning,
-	Detail: "the test check names no single test, so a story's proof is only that the whole check fails twice, once with no other running",
-	Fix: "have it print TAP (`node --test --test-reporter=tap`, `bats --tap`), or write JUnit XML to junit.xml or a path in proof.junit " +
-		"(`pytest --junitxml=junit.xml`, `vitest --reporter=junit --outputFile=junit.xml`); a plain `go test` or `pytest` command needs nothing",
-}
-
-// tryChecks runs the checks as a sprint would on its base, in a worktree that it then removes.
-func tryChecks(ctx context.Context, repo *gitops.Repository, c config.Config, base gitops.Hash) (run job.CheckResult, err error) {
-	check := job.Check{Label: "doctor", Commit: base, Checks: c.Checks, Retries: c.CheckRetries, Itemize: true}
-	err = runner.Scratch(ctx, repo, c, func(jobs runner.Runner) (err error) {
-		run, err = jobs.Check(ctx, check)
-		return err
-	})
-	return run, err
 }

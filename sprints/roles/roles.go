@@ -31,6 +31,7 @@ const (
 	GateMeasurer        Role = "gate-measurer"
 	MasterPlanner       Role = "master-planner"
 	Tuner               Role = "tuner"
+	Onboarder           Role = "onboarder"
 )
 
 // Format is the kind of report in which a role reviews a commit. It is named
@@ -81,6 +82,7 @@ var profiles = []Profile{
 	{Role: GateMeasurer, UsualUSD: 0.40, UsualTime: 3 * time.Minute},
 	{Role: MasterPlanner, UsualUSD: 0.50, UsualTime: 2 * time.Minute},
 	{Role: Tuner, UsualUSD: 0.50, UsualTime: 2 * time.Minute},
+	{Role: Onboarder, UsualUSD: 0.30, UsualTime: 3 * time.Minute},
 }
 
 // Profile returns the role's row, or the zero Profile for an unknown role.

@@ -127,6 +127,8 @@ type Prompt struct {
 	// Retrospect is set for a retro, and Tuning for a tuner.
 	Retrospect Retrospect
 	Tuning     Tuning
+	// CIFiles are the project's CI configuration, for an onboarder.
+	CIFiles []string
 	// SprintLines is how many lines fill a sprint of a master plan, and MaxSprints the most sprints in one.
 	SprintLines, MaxSprints int
 }

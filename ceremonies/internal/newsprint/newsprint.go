@@ -54,10 +54,11 @@ func Create(ctx context.Context, repo *gitops.Repository, in Input) (*session.Sp
 	if err := chooseBase(ctx, repo, &in); err != nil {
 		return nil, nil, unlessInterrupted(ctx, err)
 	}
-	params, backlog, err := Check(ctx, repo, in)
+	checked, err := Check(ctx, repo, in)
 	if err != nil {
 		return nil, nil, err
 	}
+	params := checked.Params
 	// The first signed commit is a landing, and by then the story is paid for.
 	if err := repo.CheckSigning(ctx, params.Base); err != nil {
 		return nil, nil, err
@@ -71,7 +72,10 @@ func Create(ctx context.Context, repo *gitops.Repository, in Input) (*session.Sp
 		return nil, nil, err
 	}
 	params.ID = in.ID
-	opening := &opening{repo: repo, in: in, backlog: backlog, delivery: delivery, lookup: lookup}
+	opening := &opening{repo: repo, in: in, backlog: checked.backlog, detected: checked.detected, delivery: delivery, lookup: lookup}
+	if err := opening.onboard(ctx, &params); err != nil {
+		return nil, nil, unlessInterrupted(ctx, err)
+	}
 	for {
 		create := session.CreateOptions[sprints.State]{Params: params, Note: in.Note, Observe: in.Observe}
 		create.First = func(jobs job.Runner, params sprints.Params) ([]sprints.Fact, error) {
@@ -109,34 +113,43 @@ func checkGoal(in Input) error {
 	}
 }
 
+// Checked is an Input that holds.
+type Checked struct {
+	// Params lack a test check where none is set or detected.
+	Params   sprints.Params
+	backlog  *backlog.Backlog
+	detected settings.Detection
+}
+
 // Check checks all that the user gave, and writes nothing.
-func Check(ctx context.Context, repo *gitops.Repository, in Input) (params sprints.Params, _ *backlog.Backlog, err error) {
+func Check(ctx context.Context, repo *gitops.Repository, in Input) (checked Checked, err error) {
+	params := &checked.Params
 	if err := checkGoal(in); err != nil {
-		return params, nil, err
+		return checked, err
 	}
 	if params.Features, err = backlog.ParseFeatures(in.Features); err != nil {
-		return params, nil, err
+		return checked, err
 	}
 	if params.Base, params.BaseBranch, err = settings.Base(ctx, repo, in.Base); err != nil {
-		return params, nil, err
+		return checked, err
 	}
 	if params.Base, err = tags.ProductCommit(ctx, repo, params.Base); err != nil {
-		return params, nil, err
+		return checked, err
 	}
 	if err := repo.CheckIdentity(ctx); err != nil {
-		return params, nil, err
+		return checked, err
 	}
-	if params.Settings, err = settings.Load(ctx, repo, params.Base, in.Flags, in.Note); err != nil {
-		return params, nil, err
+	if params.Settings, checked.detected, err = settings.Load(ctx, repo, params.Base, in.Flags, in.Note); err != nil {
+		return checked, err
 	}
 	if in.Spec != "" {
 		if params.Binding, err = settings.BindSpec(ctx, repo, params.Config, in.Spec); err != nil {
-			return params, nil, err
+			return checked, err
 		}
 	}
 	known, err := secrets.Known(ctx, repo, params.Config)
 	if err != nil {
-		return params, nil, err
+		return checked, err
 	}
 	params.Goal, params.Context = known.Redact(strings.TrimSpace(in.Goal)), known.Redact(strings.TrimSpace(in.Context))
 	params.Name = known.Redact(strings.Join(strings.Fields(in.Name), " "))
@@ -144,14 +157,14 @@ func Check(ctx context.Context, repo *gitops.Repository, in Input) (params sprin
 	params.Trust, _ = phases.ParseTrust(string(cmp.Or(in.Trust, params.Config.Trust)))
 	if in.Backlog == nil {
 		if params.Goal == "" && in.Issue == "" {
-			takeGoalFromSpec(&params)
+			takeGoalFromSpec(params)
 		}
-		return params, nil, nil
+		return checked, nil
 	}
 
 	parsed, err := settings.FirstBacklog(ctx, repo, params.Config, in.Backlog, settings.BacklogRules{BaseRed: in.FixBase}, in.Note)
 	if err != nil {
-		return params, nil, err
+		return checked, err
 	}
 	if params.Goal == "" {
 		params.Goal = parsed.Stories[0].Title
@@ -159,7 +172,8 @@ func Check(ctx context.Context, repo *gitops.Repository, in Input) (params sprin
 			params.Goal += fmt.Sprintf(", and %d more", more)
 		}
 	}
-	return params, &parsed, nil
+	checked.backlog = &parsed
+	return checked, nil
 }
 
 // takeGoalFromSpec names the goal after the spec, and tells every agent that the spec is all of it.

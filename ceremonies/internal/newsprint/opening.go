@@ -3,17 +3,16 @@ package newsprint
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/history"
-	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
+	"github.com/scrum-cli/scrum/ceremonies/internal/onboard"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/phases"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 // opening is what a sprint's first facts are made from.
@@ -23,6 +22,9 @@ type opening struct {
 	backlog  *backlog.Backlog
 	delivery sprints.Delivery
 	lookup   *lookup
+	detected settings.Detection
+	// proposal is set where the checks are an onboarder's.
+	proposal *onboard.Proposal
 	// noted keeps a second attempt from repeating the warnings.
 	noted bool
 }
@@ -51,9 +53,12 @@ func (o *opening) facts(ctx context.Context, jobs job.Runner, params sprints.Par
 		return nil, err
 	}
 	err := o.lookup.beside(ctx, params.ID, func(ctx context.Context) (err error) {
-		first, err = checkBase(ctx, jobs, params, o.in)
+		first, err = o.checkBase(ctx, jobs, params)
 		return err
 	})
+	if o.proposal != nil {
+		first = append(first, o.proposal.Calls...)
+	}
 	return append(first, rest...), err
 }
 
@@ -70,25 +75,4 @@ func (o *opening) noteBase(ctx context.Context, params sprints.Params) error {
 		return err
 	}
 	return history.NoteWaitingSprints(ctx, o.repo, params.ForkOf, o.in.Note)
-}
-
-// checkBase returns the facts that open a sprint, or a stop where the base's checks fail.
-func checkBase(ctx context.Context, jobs job.Runner, params sprints.Params, in Input) ([]sprints.Fact, error) {
-	if params.Config.ChecksRemotely() {
-		return []sprints.Fact{sprints.Open(params)}, nil
-	}
-	in.Note.Printf("Running the checks on the base, %s.", params.Base.Short())
-	check := job.Check{Label: "base", Commit: params.Base, Checks: params.Config.Checks, Retries: params.Config.CheckRetries}
-	run, err := setupwait.Check(ctx, setupwait.WithNotes(in.Note), func() (job.CheckResult, error) { return jobs.Check(ctx, check) })
-	if err != nil {
-		return nil, fmt.Errorf("check the base: %w", err)
-	}
-	if failure, failed := run.Checks.Failure(); failed && in.FixBase {
-		params.BaseFailure = &failure
-	} else if failed {
-		failure.Log = ""
-		detail := fmt.Sprintf("No sprint was opened, and nothing was spent: on a clean checkout of %s, %s", params.Base.Short(), templates.CheckFailure(failure))
-		return nil, &sprints.Stop{Cause: sprints.CauseBaseRed, Detail: detail}
-	}
-	return []sprints.Fact{sprints.Open(params), sprints.Checked{Product: params.BaseProduct, Results: run.Checks}}, nil
 }

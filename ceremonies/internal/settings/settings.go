@@ -14,31 +14,30 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/copies"
-	"github.com/scrum-cli/scrum/ceremonies/internal/ecosystem"
 	"github.com/scrum-cli/scrum/ceremonies/internal/history"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/advice"
-	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/lessons"
 )
 
-// Load reads the user's configuration and templates, and detects what they leave out.
-func Load(ctx context.Context, repo *gitops.Repository, base gitops.Hash, flags config.Flags, note progress.Note) (settings config.Settings, err error) {
+// Load reads the user's configuration and templates, and detects what they leave
+// out. The checks may still lack a test check: see RequireTests.
+func Load(ctx context.Context, repo *gitops.Repository, base gitops.Hash, flags config.Flags, note progress.Note) (settings config.Settings, detected Detection, err error) {
 	if settings, err = LoadForAgents(ctx, repo, flags, note); err != nil {
-		return settings, err
+		return settings, detected, err
 	}
 	configured := settings.Config.Checks
-	if err := DetectProject(&settings.Config, repo.Files(ctx, base), note); err != nil {
-		return settings, err
+	if detected, err = DetectProject(&settings.Config, repo, repo.Files(ctx, base), note); err != nil {
+		return settings, detected, err
 	}
 	if err := refuseSecrets(ctx, repo, base, settings); err != nil {
-		return settings, err
+		return settings, detected, err
 	}
 	announceChecks(configured, settings.Config, note)
-	return settings, Announce(ctx, settings.Config, note)
+	return settings, detected, Announce(ctx, settings.Config, note)
 }
 
 // announceChecks prints the configured checks and review mode. DetectProject prints detected checks.
@@ -148,47 +147,4 @@ func Base(ctx context.Context, repo *gitops.Repository, rev string) (base gitops
 		branch = rev
 	}
 	return base, branch, err
-}
-
-// ProjectFiles is what a sprint would start from: HEAD, or the checkout before the first commit.
-func ProjectFiles(ctx context.Context, repo *gitops.Repository) fs.FS {
-	if head, err := repo.Resolve(ctx, "HEAD"); err == nil {
-		return repo.Files(ctx, head)
-	}
-	return os.DirFS(repo.Root)
-}
-
-// DetectProject fills in the checks, the tests and the setup that the configuration leaves out.
-func DetectProject(c *config.Config, base fs.FS, note progress.Note) error {
-	project, found := ecosystem.Find(base)
-	var detected []string
-	if len(c.Checks) == 0 && !c.ChecksRemotely() {
-		if !found {
-			return advice.Errorf("no way to test this project was found in its last commit").
-				WithFix("add the line `checks: {test: <your test command>}` to %s", config.Path)
-		}
-		c.Checks, detected = project.Checks, checkLines(project.Checks)
-	}
-	if len(c.Tests) == 0 && found {
-		c.Tests = project.Tests
-		detected = append(detected, "test files: "+strings.Join(c.Tests, " "))
-	} else if len(c.Tests) == 0 {
-		c.Tests = ecosystem.TestGlobs()
-		note.Printf("Test files are recognized by the usual names, such as tests/ and *_test.*; `tests` in %s sets others.", config.Path)
-	}
-	if c.Workspace.Setup == "" && project.Setup != "" {
-		c.Workspace.Setup = project.Setup
-		detected = append(detected, "setup: "+project.Setup)
-	}
-	if len(c.Workspace.Keep) == 0 {
-		c.Workspace.Keep = project.Keep
-	}
-	if len(detected) > 0 {
-		note.Printf("Detected %s.\n  %s", project.Name, strings.Join(detected, "\n  "))
-	}
-	return nil
-}
-
-func checkLines(checks config.Checks) []string {
-	return immutable.Map(checks, func(check config.Check) string { return check.Name + ": " + check.Command })
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -27,19 +28,34 @@ func newConfig(a *app) *cobra.Command {
 	}, newConfigInit(a), newConfigShow(a))
 }
 
+// noAgentName is the value of an --agent without one. No agent can have that name.
+const noAgentName = "?"
+
 func newConfigInit(a *app) *cobra.Command {
 	var opts setup.InitOptions
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write a commented configuration from what is detected",
-		Long:  "Write a commented " + config.Path + " from what is detected. No file is ever replaced.",
+		Long: "Write a commented " + config.Path + " from what is detected. No file is ever replaced.\n\n" +
+			"With --agent and no name, one agent call works out the project's checks first. They are\n" +
+			"remembered for this repository if they pass, and fail when the tests are broken.",
 		Example: `  scrum config init
+  scrum config init --agent
   scrum config init --user --agent codex
   scrum config init --skill`,
-		Args: argCount(0, 0, "init takes no argument"),
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		// A flag whose value is optional leaves the name in "--agent codex" as an argument.
+		if opts.Agent == noAgentName && len(args) == 1 {
+			opts.Agent, args = args[0], nil
+		} else if opts.Agent == noAgentName {
+			opts.Agent, opts.Onboard = "", true
+		}
+		return argCount(0, 0, "init takes no argument")(cmd, args)
 	}
 	user := cmd.Flags().Bool("user", false, "write your own files, for all projects, instead of this project's")
-	cmd.Flags().StringVar(&opts.Agent, "agent", "", "the default `agent` (default: the only one installed)")
+	cmd.Flags().StringVar(&opts.Agent, "agent", "", "the default `agent` (default: the only one installed); without a name, have it work out the checks")
+	cmd.Flags().Lookup("agent").NoOptDefVal = noAgentName
 	cmd.Flags().BoolVar(&opts.Skill, "skill", false, "also write a /scrum command for Claude Code")
 	addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -48,9 +64,12 @@ func newConfigInit(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.printWritten(files)
+			return a.printWritten(files, opts.Onboard)
 		}
-		if *user {
+		opts.Note = a.note
+		if *user && opts.Onboard {
+			return errors.New("--agent needs a name with --user, as in --agent codex")
+		} else if *user {
 			return write(nil)
 		}
 		return a.inRepository(cmd.Context(), write)
@@ -58,8 +77,8 @@ func newConfigInit(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) printWritten(files []setup.Written) error {
-	if last := files[len(files)-1]; last.Kept && files[0].Kept {
+func (a *app) printWritten(files []setup.Written, onboarded bool) error {
+	if last := files[len(files)-1]; last.Kept && files[0].Kept && !onboarded {
 		return sprints.Refusal(last.Path + " exists already: edit it, or remove it to start over")
 	}
 	if a.asJSON {
@@ -171,6 +190,7 @@ no model. It exits 1 if a fault would keep a sprint from running.`,
 				a.printDiagnosis(d)
 			}
 		}
+		opts.Note = a.note
 		setup.Doctor(cmd.Context(), a.dir, opts)
 		switch err := cmd.Context().Err(); {
 		case err != nil:

@@ -1,4 +1,6 @@
-package reports
+// Package consult asks an agent a question that belongs to no sprint. It has the
+// user's present settings, a budget of its own and no journal.
+package consult
 
 import (
 	"context"
@@ -20,19 +22,19 @@ import (
 	"github.com/scrum-cli/scrum/templates"
 )
 
-// consultation is a question about past sprints. It belongs to none of them, so
-// it has the user's present settings, a budget of its own and no journal.
-type consultation struct {
-	settings config.Settings
-	// about is the sprint whose documents are in the agent's worktree.
-	about    Past
-	question caller.Question
-	note     progress.Note
+// Consultation is such a question.
+type Consultation struct {
+	// About has the settings, and the Base that the agent's worktree is at.
+	About    sprints.Params
+	Question caller.Question
+	Note     progress.Note
+	// Record, if set, gets the facts of each call.
+	Record func(...sprints.Fact)
 }
 
-// ask returns the answer, and what it cost. The error is a *sprints.Stop where the agent gave none.
-func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ caller.Report, _ calls.Spend, err error) {
-	role := c.question.Assignee.Role
+// Ask returns the answer, and what it cost. The error is a *sprints.Stop where the agent gave none.
+func (c Consultation) Ask(ctx context.Context, repo *gitops.Repository) (_ caller.Report, _ calls.Spend, err error) {
+	role := c.Question.Assignee.Role
 	place := runner.IDOf(role)
 	release, err := journal.Lock(ctx, repo, place)
 	if errors.Is(err, journal.ErrDriven) {
@@ -42,18 +44,18 @@ func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ calle
 	}
 	defer release()
 
-	known, err := secrets.Known(ctx, repo, c.settings.Config)
+	known, err := secrets.Known(ctx, repo, c.About.Config)
 	if err != nil {
 		return caller.Report{}, calls.Spend{}, err
 	}
-	cfg := c.settings.Config
+	cfg := c.About.Config
 	cfg.MaxJobs = 1
 	// The agent only reads, so its worktree needs no dependencies and no copies of secrets.
 	// Its own state may still lie in a path that the user opened.
 	cfg.Workspace = config.Workspace{Root: cfg.Workspace.Root, Writable: cfg.Workspace.Writable}
 	// The agent runs on this machine.
 	cfg.Fleet = config.Fleet{}
-	jobs, err := runner.New(ctx, repo, place, cfg, c.note)
+	jobs, err := runner.New(ctx, repo, place, cfg, c.Note)
 	if err != nil {
 		return caller.Report{}, calls.Spend{}, err
 	}
@@ -66,36 +68,38 @@ func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ calle
 	if err != nil {
 		return caller.Report{}, calls.Spend{}, err
 	}
-	if err := settings.Announce(ctx, cfg, c.note); err != nil {
+	if err := settings.Announce(ctx, cfg, c.Note); err != nil {
 		return caller.Report{}, calls.Spend{}, err
 	}
-	c.note.Printf("Asking the %s agent.", role)
-	ledger := caller.NewMemory(calls.Budget{Settings: c.settings}, c.noteFailures)
+	c.Note.Printf("Asking the %s agent.", role)
+	ledger := caller.NewMemory(calls.Budget{Settings: c.About.Settings}, c.record)
 	// The agent can still find the secrets in the files that it is not given.
-	answer, err := caller.New(repo, ledger, set, secrets.Guard(jobs, known)).Ask(ctx, c.question, brief)
+	answer, err := caller.New(repo, ledger, set, secrets.Guard(jobs, known)).Ask(ctx, c.Question, brief)
 	if ctx.Err() != nil {
 		err = sprints.Refusal("interrupted, and nothing was written")
 	}
 	return answer, ledger.Spent(), err
 }
 
-func (c consultation) brief(ctx context.Context, repo *gitops.Repository) (caller.Brief, *templates.Set, error) {
-	set, err := templates.New(c.settings.Templates)
+func (c Consultation) brief(ctx context.Context, repo *gitops.Repository) (caller.Brief, *templates.Set, error) {
+	set, err := templates.New(c.About.Templates)
 	if err != nil {
 		return caller.Brief{}, nil, err
 	}
-	commit := c.about.commit
-	about := sprints.Params{ID: c.about.Sprint, Base: commit, Settings: c.settings}
-	prompt, err := render.Standalone(ctx, repo, about, c.question.Assignee.Role, c.question.Task)
-	place := job.Call{Sprint: about.ID, Commit: commit, InstructionBase: commit, Branches: job.Branches{Tip: commit}}
+	commit := c.About.Base
+	prompt, err := render.Standalone(ctx, repo, c.About, c.Question.Assignee.Role, c.Question.Task)
+	place := job.Call{Sprint: c.About.ID, Commit: commit, InstructionBase: commit, Branches: job.Branches{Tip: commit}}
 	return caller.Brief{Prompt: prompt, Job: place}, set, err
 }
 
-// noteFailures tells the user of each call that gives no reply.
-func (c consultation) noteFailures(_ context.Context, facts ...sprints.Fact) error {
+// record tells the user of each call that gives no reply.
+func (c Consultation) record(_ context.Context, facts ...sprints.Fact) error {
+	if c.Record != nil {
+		c.Record(facts...)
+	}
 	for _, fact := range facts {
 		if call, ok := fact.(sprints.CallFinished); ok && call.Result.Outcome != calls.Replied {
-			c.note.Printf("The call ended as %s. %s", call.Result.Outcome, templates.Line(call.Result.Detail))
+			c.Note.Printf("The call ended as %s. %s", call.Result.Outcome, templates.Line(call.Result.Detail))
 		}
 	}
 	return nil

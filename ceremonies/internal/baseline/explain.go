@@ -1,0 +1,109 @@
+package baseline
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/copies"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
+	"github.com/scrum-cli/scrum/internal/glob"
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+var (
+	localSettings = []string{".env", ".env.*", "*.env", "*.local", "*.local.*", "local_settings.py", "secrets.*", ".npmrc", "master.key"}
+	installedDirs = []string{"node_modules", ".venv", "venv", "vendor", "deps", ".bundle", "Pods"}
+	// litter is what no check needs.
+	litter = []string{".scrum", ".idea", ".vscode", ".claude", ".DS_Store", "__pycache__", ".*_cache", "*.log", "*.swp", "*.pyc", "coverage", ".coverage"}
+)
+
+// Explain describes a check that fails on the base, from mid-sentence on. It goes on to
+// say how a worktree differs from the user's checkout, and which setting would help.
+func Explain(ctx context.Context, req Request, failure pipeline.CheckResult) string {
+	failure.Log = ""
+	hints := slices.Concat(toolHints(req), fileHints(ctx, req, failure), checkHints(req, failure))
+	if len(hints) == 0 {
+		return templates.CheckFailure(failure) + "\n\nYour checkout has no file that the worktree lacks, so it probably fails there too."
+	}
+	return templates.CheckFailure(failure) + "\n\nWhat may help, with the settings in " + config.Path + ":\n\n- " + strings.Join(hints, "\n- ")
+}
+
+// MissingTools lists the programs that the detected commands need, and that are not on the PATH.
+func MissingTools(req Request) []string {
+	if req.Config.Fleet.On() {
+		return nil
+	}
+	return immutable.Filter(req.Tools, func(tool string) bool {
+		_, err := exec.LookPath(tool)
+		return err != nil
+	})
+}
+
+func toolHints(req Request) []string {
+	return immutable.Map(MissingTools(req), func(tool string) string {
+		return tool + " is not on your PATH: install it, or set `checks` and `workspace.setup` to commands that do without it."
+	})
+}
+
+// fileHints is empty where the checkout cannot be read, which hides no failure.
+func fileHints(ctx context.Context, req Request, failure pipeline.CheckResult) (hints []string) {
+	untracked, _ := req.Repo.Untracked(ctx)
+	copied, _ := copies.Find(ctx, req.Repo, req.Config.Workspace.Copy)
+	var wanted, installed, others []string
+	for _, entry := range untracked {
+		name := strings.TrimSuffix(entry.Path, "/")
+		isCopied := slices.ContainsFunc(copied.Files, func(file string) bool { return file == name || strings.HasPrefix(file, name+"/") })
+		switch {
+		case glob.Match(litter, name) || isCopied:
+		case glob.Match(req.Config.Workspace.Keep, name) && req.Config.Workspace.Setup != "":
+		case slices.Contains(installedDirs, path.Base(name)):
+			installed = append(installed, entry.Path)
+		case glob.Match(localSettings, name) || mentions(failure.Output, path.Base(name)):
+			wanted = append(wanted, name)
+		default:
+			others = append(others, entry.Path)
+		}
+	}
+	if len(wanted) > 0 {
+		globs := text.List(immutable.Map(wanted[:min(len(wanted), maxNamed)], strconv.Quote))
+		hints = append(hints, fmt.Sprintf("Your checkout has %s, which git does not track. `workspace: {copy: [%s]}` gives each worktree a copy.", some(wanted), globs))
+	}
+	if len(installed) > 0 {
+		hints = append(hints, fmt.Sprintf("Your checkout has packages installed in %s. Set `workspace.setup` to the command that installs them, and list the directory in `workspace.keep`.", some(installed)))
+	}
+	if len(others) > 0 {
+		hints = append(hints, fmt.Sprintf("A worktree also lacks %s. Commit what the checks need, list it in `workspace.copy`, or have `workspace.setup` make it.", some(others)))
+	}
+	if changed, _ := req.Repo.Modified(ctx); len(changed) > 0 {
+		hints = append(hints, fmt.Sprintf("Your changes to %s are not committed, and so not in a worktree.", some(changed)))
+	}
+	return hints
+}
+
+func mentions(output, name string) bool {
+	return regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(strings.ToValidUTF8(name, "")) + `($|[^\w-])`).MatchString(output)
+}
+
+func checkHints(req Request, failure pipeline.CheckResult) (hints []string) {
+	switch {
+	case failure.TimedOut:
+		hints = append(hints, "If the check is only slow, raise `timeouts.check`. If it watches or waits for input, set it in `checks` to a command that ends.")
+	case len(failure.FailedTests) > 0 && !req.ToFix:
+		hints = append(hints, "Failing tests are left alone as known failures only if their whole suite runs, and at least half of it passes. Here it does not.")
+	}
+	if _, err := os.Stat(settings.RememberedPath(req.Repo)); err == nil && req.TestDetected {
+		hints = append(hints, "These commands were an agent's proposal. `scrum config init --agent` asks for a new one.")
+	}
+	return hints
+}

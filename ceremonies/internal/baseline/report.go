@@ -1,0 +1,94 @@
+package baseline
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/ecosystem"
+	"github.com/scrum-cli/scrum/internal/glob"
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+)
+
+// maxNamed is how many tests or files one sentence names.
+const maxNamed = 5
+
+// commandNotFound is the shell's exit status for a program that is not installed.
+const commandNotFound = 127
+
+// Unchecked says, a line for each, which of the project's suites and gates were left out
+// and why, and which commands its CI runs that no check does.
+func Unchecked(ctx context.Context, req Request, result Result) []string {
+	var lines []string
+	for _, dropped := range result.Dropped {
+		lines = append(lines, fmt.Sprintf("%s (%s): %s", dropped.Name, dropped.Command, whyDropped(dropped)))
+	}
+	for _, check := range req.Optional {
+		if !slices.Contains(result.Checks, check) && !has(result.Dropped, check.Name) {
+			lines = append(lines, fmt.Sprintf("%s (%s): it could not be tried on the base", check.Name, check.Command))
+		}
+	}
+	for _, left := range req.LeftOut {
+		lines = append(lines, left.What+": "+left.Why)
+	}
+	commands := immutable.Map(req.Config.Checks.With(req.Optional...), func(check config.Check) string { return check.Command })
+	for _, command := range ecosystem.OnlyInCI(req.Repo.Files(ctx, req.Base), append(commands, req.Config.Workspace.Setup)) {
+		lines = append(lines, command+": only CI runs it")
+	}
+	return immutable.Map(lines, text.OneLine)
+}
+
+func whyDropped(failure pipeline.CheckResult) string {
+	switch complaint, _ := pipeline.Complaint(failure.Output); {
+	case failure.TimedOut:
+		return "it does not end on the base"
+	case failure.Exit == commandNotFound:
+		return "its tool is not installed: " + text.Excerpt(complaint)
+	case complaint == "":
+		return "it fails on the base"
+	default:
+		return "it fails on the base: " + text.Excerpt(complaint)
+	}
+}
+
+// DescribeKnown says which tests fail on the base, from mid-sentence on.
+func DescribeKnown(titles []string) string {
+	return fmt.Sprintf("%s on the base, which no story is blamed for: %s", text.Count(len(titles), "known failure"), some(titles))
+}
+
+func some(names []string) string {
+	list := text.OneLine(text.List(names[:min(len(names), maxNamed)]))
+	if more := len(names) - maxNamed; more > 0 {
+		return fmt.Sprintf("%s and %d more", list, more)
+	}
+	return list
+}
+
+var noTestsFound = regexp.MustCompile(`(?i)\bno tests? (files? |suites? )?(ran|(were )?found|specified|executed)|\bRan 0 tests|matched no packages`)
+
+// HasNoTests reports whether the base has no test file, by the configuration's globs or by the usual names.
+func HasNoTests(ctx context.Context, req Request) (bool, error) {
+	req.Config.Tests = slices.Concat(req.Config.Tests, ecosystem.TestGlobs())
+	tests, _, err := SplitFiles(ctx, req)
+	return len(tests) == 0, err
+}
+
+// SplitFiles returns the base's test files, and its other files.
+func SplitFiles(ctx context.Context, req Request) (tests, others []string, err error) {
+	files, err := req.Repo.List(ctx, req.Base)
+	for _, file := range files {
+		if glob.Match(req.Config.Tests, file) {
+			tests = append(tests, file)
+		} else {
+			others = append(others, file)
+		}
+	}
+	return tests, others, err
+}
+
+// FoundNoTests reports whether a check failed because its runner had nothing to run.
+func FoundNoTests(failure pipeline.CheckResult) bool { return noTestsFound.MatchString(failure.Output) }
