@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -20,7 +19,7 @@ func CommitForbidden(agent config.Agent, reply calls.Reply) (_ calls.Reply, foun
 	if i < 0 || reply.Outcome != calls.Replied {
 		return reply, false
 	}
-	reply.Outcome = adapter.Forbidden
+	reply.Outcome = calls.Forbidden
 	reply.Detail = fmt.Sprintf("%s refused the command that commits the story (%s); "+
 		"remove the rule that denies it or asks about it from your settings for that CLI or the project's, or give the story to another agent",
 		programOf(agent), reply.Refused[i])

@@ -199,7 +199,7 @@ func (d *driver) unblock(agent agentKey) {
 // another worker may do better, the call counts as interrupted, and so is made again from its work.
 func (d *driver) skipBlockedLogin(ctx context.Context, rec *record, worker string, result *calls.Result) {
 	until := result.RetryAt
-	lasts := result.Outcome == calls.LoginFailed || result.Outcome == calls.PlanUsedUp ||
+	lasts := result.Outcome.NeedsUser() || result.Outcome == calls.PlanUsedUp ||
 		result.Outcome == calls.RateLimited && time.Until(until) > shortRateLimit
 	if !lasts || rec.agent == "" {
 		return

@@ -70,6 +70,8 @@ const (
 	Failed      Outcome = "failed"
 	TimedOut    Outcome = "timed-out"
 	LoginFailed Outcome = "login-failed"
+	// Forbidden means that the CLI refused what a story cannot do without, such as its commit.
+	Forbidden Outcome = "forbidden"
 	// RateLimited means too many requests for now, and PlanUsedUp that a
 	// subscription's allowance is gone, usually for hours.
 	RateLimited Outcome = "rate-limited"
@@ -93,8 +95,11 @@ const (
 // CutShort reports whether the call ended through no fault of the agent's.
 // Such a call costs neither an attempt nor a retry.
 func (o Outcome) CutShort() bool {
-	return o == LoginFailed || o.Limited() || o == Outage || o == SetupOutage || o == OverLimit || o == Interrupted
+	return o.NeedsUser() || o.Limited() || o == Outage || o == SetupOutage || o == OverLimit || o == Interrupted
 }
+
+// NeedsUser reports whether the agent cannot work until the user changes its login or its settings.
+func (o Outcome) NeedsUser() bool { return o == LoginFailed || o == Forbidden }
 
 // Limited reports whether the agent will work again after a wait.
 func (o Outcome) Limited() bool { return o == RateLimited || o == PlanUsedUp }

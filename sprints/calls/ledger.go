@@ -171,7 +171,7 @@ func (l Limit) after(reply Reply, at time.Time) Limit {
 		l.usedUp = outcome == PlanUsedUp || l.usedUp && at.Before(l.Until)
 		l.Until = later(l.Until, reply.RetryAt)
 		l.Streak++
-	case outcome == LoginFailed:
+	case outcome.NeedsUser():
 		l.skippedUntil = at.Add(skipTime)
 	case outcome == Failed, outcome == Disconnected:
 		l.failures++

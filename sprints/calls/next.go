@@ -131,7 +131,7 @@ func (r Request) Ended(call Start, reply Reply, now time.Time) (_ Reply, halt st
 	}
 	switch {
 	case r.Role.Profile().Optional:
-	case reply.Outcome == LoginFailed && !r.hasFallback(call.Agent, now):
+	case reply.Outcome.NeedsUser() && !r.hasFallback(call.Agent, now):
 		halt = reply.Detail
 	case reply.Outcome.Limited() && (streak+1)%maxLimitStreak == 0:
 		halt = fmt.Sprintf("%s was rate-limited %d times in a row.", call.Agent, streak+1)
