@@ -91,6 +91,7 @@ func readBody(h heading, lines []markdown.Line) body {
 
 func (r *bodyReader) read(i int) {
 	l := r.lines[i]
+	l.Item = l.Item || (r.block == criteriaBlock && l.Heading == 0 && earsEntry().MatchString(l.Text))
 	wraps := !r.lines[i-1].Blank() && !l.Item && l.Heading == 0 && l.Cells() == nil
 	switch {
 	case l.Blank():

@@ -175,8 +175,12 @@ func (d *directory) inChapters(word, numbers string, self int) []string {
 		if !ok {
 			names = append(names, word+" "+number)
 		}
-		if at := slices.Index(stories, self); at >= 0 {
+		if at, own := slices.BinarySearch(stories, self); own {
 			stories = stories[:at]
+		}
+		d.spanned++
+		if d.spanned > maxSpanned {
+			return nil
 		}
 		for _, i := range stories {
 			names = append(names, d.span(i, i+1)...)

@@ -51,8 +51,8 @@ func readOrder(lines []markdown.Line, sections []section) *order {
 func (o *order) read(story int, s statement) {
 	at := o.sections[story].first + s.at
 	text, remarks := cutRemarks(s.text)
-	relations, clear := o.relations(text, s.direction, story)
-	if !clear && len(o.doubts) < maxDoubts {
+	relations, certain := o.relations(text, s.direction, story)
+	if !certain && len(o.doubts) < maxDoubts {
 		o.doubts = append(o.doubts, fmt.Sprintf(`The order on line %d is ambiguous: write "Depends on:" or "Blocks:", and then only the stories.`, at+1))
 	}
 	for _, r := range relations {

@@ -149,7 +149,7 @@ func (c *check) saidOrder(at, story int, text string, label direction) {
 	if label == unrelated {
 		text = clauseBreak().Split(text, 2)[0]
 	}
-	if relations, clear := c.relations(text, label, story); clear {
+	if relations, certain := c.relations(text, label, story); certain {
 		c.claim(claim{at, story, relations})
 	}
 }

@@ -119,7 +119,7 @@ func checkSections(sections []section) error {
 	lineOf := map[StoryID]int{}
 	for _, s := range sections {
 		if earlier, taken := lineOf[s.id]; taken {
-			return refuse(DuplicateStory, s.first+1, "%s is also the id of the story on line %d: give each story an id of its own", s.id, earlier)
+			return refuse(DuplicateStory, s.first+1, "%s is also the id of the story on line %d: give each story an id of its own", s.id.inSentence(), earlier)
 		}
 		lineOf[s.id] = s.first + 1
 	}

@@ -245,6 +245,7 @@ func TestDone(t *testing.T) {
 		"### US-1: a\nStatus: in progress\n- [x] AC-1.1: x":                       "By line 2, US-1 may be done already",
 		"### US-1: a\n- AC-1.1: x\n\n**Tasks:**\n- [x] write it":                  "By line 1, US-1 may be done already",
 		"### US-1: a\n- AC-1.1: x\n\n**Done:** commit `1c9e0aa`":                  "By line 4, US-1 may be done already",
+		"# Todo app ✅\n### US-1: a\n- AC-1.1: x":                                  "By line 1, US-1 may be done already",
 		"## ✅ Must have\n### US-1: a\n- AC-1.1: x":                                "By line 1, US-1 may be done already",
 		"## Epic 1\nStatus: done\n### US-1: a\n- AC-1.1: x":                       "By line 2, US-1 is done, and its own section does not say so",
 		"- [x] US-1: a\n\n### US-1: a\n- AC-1.1: x":                               "By line 1, US-1 is done",
@@ -272,10 +273,11 @@ func TestNothingIsLostInSilence(t *testing.T) {
 		wantFault(t, text, want)
 	}
 	for text, want := range map[string]string{
-		"## 1. Search\nAcceptance criteria:\n- x\n## 2. Results page\nAcceptance criteria:\n- y":             "1 Search/1, 2 Results page/1",
-		"## Review workflow\n" + task + "## Notes app\n### Task 2: Status page\n- [ ] y":                     "1 a/1, 2 Status page/1<1",
-		"## REMOVED Requirements\n### Requirement: Fax\n**Acceptance criteria:**\n- `send --fax` is refused": "1 Remove: Fax/1",
-		"### Requirement: New\n#### Scenario: x\n### Requirement 1: Old\n#### Scenario: y":                   "2 New/1, 1 Old/1",
+		"## 1. Search\nAcceptance criteria:\n- x\n## 2. Results page\nAcceptance criteria:\n- y":                                   "1 Search/1, 2 Results page/1",
+		"## Review workflow\n" + task + "## Notes app\n### Task 2: Status page\n- [ ] y":                                           "1 a/1, 2 Status page/1<1",
+		"## REMOVED Requirements\n### Requirement: Fax\n**Acceptance criteria:**\n- `send --fax` is refused":                       "1 Remove: Fax/1",
+		"### Requirement 1: a\n#### Acceptance Criteria\n1.1 WHEN a THEN it SHALL b\n1.2 THE system SHALL c\nIF d THEN it SHALL e": "1 a/3",
+		"### Requirement: New\n#### Scenario: x\n### Requirement 1: Old\n#### Scenario: y":                                         "2 New/1, 1 Old/1",
 	} {
 		if b := parse(t, text); outline(b) != want || b.Faults() != nil {
 			t.Errorf("%q is read as %s %q, want %s", text, outline(b), b.Faults(), want)
@@ -311,6 +313,7 @@ func TestPlansThatCannotBeRead(t *testing.T) {
 		{"### Task 1: a\n- [x] x", backlog.AllDone, "nothing is left to build"},
 		{"---\nid: task-1\ntitle: a: b\nstatus: To Do\n---", backlog.Malformed, "line 3"},
 		{"---\nid: task-1\ntitle: a\nstatus: In Review\n---", backlog.Malformed, "may be done already"},
+		{"# How to plan\n```markdown\n### Task 1: a\n- [ ] x\n```", backlog.NoStories, "no stories"},
 		{"Summary,Status\nBook a seat,Open", backlog.NoStories, "no stories"},
 		{"### US-1: a\n" + ranges(), backlog.TooLarge, "ranges"},
 	} {

@@ -84,6 +84,9 @@ func marksDone(l markdown.Line) bool {
 // live reports whether the story is to be built.
 func (s section) live() bool { return s.progress != done && s.progress != dropped }
 
+// longestChapter bounds the heading that is searched for a mark once for each story below it.
+const longestChapter = 500
+
 // readProgress weighs a story's marks, and returns the index of the line that decides.
 func (s section) readProgress(document []markdown.Line) (progress, int) {
 	statusAt := s.first + s.statusAt
@@ -104,11 +107,11 @@ func (s section) readProgress(document []markdown.Line) (progress, int) {
 	for _, at := range s.chapters {
 		chapter := document[at]
 		named := donePart().MatchString(chapterName(chapter))
-		if byBoxes == done || (!named && !marksDone(chapter)) {
+		if byBoxes == done || len(chapter.Raw) > longestChapter || (!named && !marksDone(chapter)) {
 			continue
 		}
-		// A tick in front of a chapter's name is as often its icon.
-		icon := !named && ticks().MatchString(chapter.Raw)
+		// A tick in front of a chapter's name, or in the document's title, is as often its icon.
+		icon := !named && (chapter.Heading == 1 || ticks().MatchString(chapter.Raw))
 		switch _, unticked := s.boxes(); {
 		case s.status == open:
 			return open, statusAt

@@ -21,8 +21,9 @@ var keySpelling = strings.NewReplacer("_", "", "-", "")
 
 // take removes and returns the value of the first of the keys that is there, in any spelling.
 func (o object) take(keys ...string) any {
+	all := slices.Sorted(maps.Keys(o))
 	for _, key := range keys {
-		for _, written := range slices.Sorted(maps.Keys(o)) {
+		for _, written := range all {
 			if value := o[written]; strings.EqualFold(keySpelling.Replace(written), key) {
 				delete(o, written)
 				return value
@@ -58,12 +59,10 @@ func asText(value any) string {
 		return ""
 	case string:
 		return strings.TrimSpace(value)
-	case map[string]any:
-		return object(value).rest()
-	case []any:
-		return strings.Join(texts(value), "; ")
 	}
-	return fmt.Sprint(value)
+	// What was decoded from JSON encodes again.
+	encoded, _ := json.Marshal(value)
+	return string(encoded)
 }
 
 // ralphStory is an entry of userStories.
@@ -135,9 +134,12 @@ func readRalphStory(entry any, number int) (ralphStory, error) {
 	description := asText(o.take("description"))
 	s.title = cmp.Or(asText(o.take("title", "name")), ClipTitle(description))
 	s.criteria = texts(o.take("acceptanceCriteria", "acceptance", "criteria"))
-	needs, blocks := o.take("dependsOn", "dependencies", "blockedBy", "deps", "depends", "requires"), o.take("blocks")
-	s.dependsOn, s.blocks, s.ordered = idsIn(needs), idsIn(blocks), needs != nil || blocks != nil
-	s.dependsOn = append(s.dependsOn, idsIn(o.take("dependencies", "blockedBy"))...)
+	blocks := o.take("blocks")
+	s.blocks, s.ordered = idsIn(blocks), blocks != nil
+	for _, key := range []string{"dependsOn", "dependencies", "deps", "depends", "blockedBy", "requires", "prerequisites"} {
+		needs := o.take(key)
+		s.dependsOn, s.ordered = append(s.dependsOn, idsIn(needs)...), s.ordered || needs != nil
+	}
 	s.kind, s.status = asText(o.take("kind", "type")), asText(o.take("status"))
 	switch passes := strings.ToLower(asText(o.take("passes", "done", "completed"))); {
 	case passes == "true":

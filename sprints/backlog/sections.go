@@ -71,8 +71,12 @@ func findStories(doc markdown.Document) (markdown.Document, []section) {
 	// A fence inside the wrapper ends it early, and leaves the last one open.
 	broken := slices.ContainsFunc(doc.Fences, func(f markdown.Fence) bool { return !f.Closed })
 	if len(sections) == 0 || (broken && doc.Fences[wrapper].First < sections[0].first) {
-		doc = doc.Unwrap(doc.Fences[wrapper])
-		sections = split(doc.Lines)
+		// Tasks in a fence below a heading are a sample in a document about plans.
+		inDocument := slices.ContainsFunc(doc.Lines[:doc.Fences[wrapper].First], func(l markdown.Line) bool { return l.Heading > 0 })
+		unwrapped := doc.Unwrap(doc.Fences[wrapper])
+		if inside := split(unwrapped.Lines); !inDocument || len(inside) == 0 || inside[0].naming != labelled {
+			return unwrapped, inside
+		}
 	}
 	return doc, sections
 }

@@ -20,6 +20,8 @@ var (
 	// OpenSpec's chapter of what a change takes away.
 	removedPart = lazy.Regexp(`(?i)^removed requirements$`)
 
+	// A criterion of Kiro's that Markdown does not take for an item: "1.2 WHEN …", or no number at all.
+	earsEntry = lazy.Regexp(`^(?:\d+\.\d+\.? +\**[A-Z]|(?:WHEN|IF|WHILE|WHERE) .* SHALL )`)
 	scenario  = lazy.Regexp(`(?i)^[*_]*(?:acceptance )?scenario(?: outline)?(?: #?[\dA-Z][\w.]*)?[*_]*(?: *[:—–(]| -|\.|$)`)
 	stepTitle = lazy.Regexp(`(?i)^[*_]*step \d+\w?[*_]*(?: *[:—–(]| -|\.)`)
 	wish      = lazy.Regexp(`(?i)\bI (?:want|need|would like)(?: to)? (.+?)(?:,? so that\b|\.?$)`)

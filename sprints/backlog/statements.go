@@ -136,10 +136,10 @@ const (
 	saysAfter
 )
 
-// relations reads a statement of the story at self. It is not clear where the
+// relations reads a statement of the story at self. It is not certain where the
 // text orders two other stories, or leaves open which of a list it is about.
-func (d *directory) relations(text string, label direction, self int) (found []relation, clear bool) {
-	clear = true
+func (d *directory) relations(text string, label direction, self int) (found []relation, certain bool) {
+	certain = true
 	for _, clause := range clauseBreak().Split(primes.Replace(markdown.Bare(text)), -1) {
 		parts := []string{clause}
 		if at := saysNone().FindStringIndex(clause); at != nil {
@@ -151,13 +151,13 @@ func (d *directory) relations(text string, label direction, self int) (found []r
 				label = unrelated
 			}
 			more, ok := d.readClause(part, label, self)
-			found, clear = append(found, more...), clear && ok
+			found, certain = append(found, more...), certain && ok
 		}
 	}
-	return slices.DeleteFunc(found, func(r relation) bool { return r.direction == unrelated }), clear
+	return slices.DeleteFunc(found, func(r relation) bool { return r.direction == unrelated }), certain
 }
 
-func (d *directory) readClause(clause string, label direction, self int) (found []relation, clear bool) {
+func (d *directory) readClause(clause string, label direction, self int) (found []relation, certain bool) {
 	markers := marker().FindAllStringSubmatchIndex(clause, -1)
 	if markers == nil {
 		return relate(d.names(clause, self), label), true
@@ -178,7 +178,7 @@ func (d *directory) readClause(clause string, label direction, self int) (found 
 		}
 		names := d.names(object, self)
 		if i == 0 {
-			if found, clear = d.readSubject(clause[:at[0]], object, kind, label, direction, self); !clear {
+			if found, certain = d.readSubject(clause[:at[0]], object, kind, label, direction, self); !certain {
 				return relate(d.without(d.names(clause, self), self), label), false
 			}
 		}
@@ -190,7 +190,7 @@ func (d *directory) readClause(clause string, label direction, self int) (found 
 }
 
 // readSubject reads what stands before a clause's first marker, whose subject it may end with: "US-3 builds on this".
-func (d *directory) readSubject(lead, object string, kind int, label, stated direction, self int) (found []relation, clear bool) {
+func (d *directory) readSubject(lead, object string, kind int, label, stated direction, self int) (found []relation, certain bool) {
 	names, objects := d.names(lead, self), d.names(object, self)
 	pieces := listBreak().Split(lead, -1)
 	subject := d.names(pieces[len(pieces)-1], self)

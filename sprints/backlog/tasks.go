@@ -53,7 +53,7 @@ func JoinTasks(files, completed []File) ([]byte, error) {
 				needs = append(needs, cmp.Or(known, id))
 			}
 		}
-		tasks[i].dependsOn = append(needs, subtasks(tasks, t)...)
+		tasks[i].dependsOn = slices.Concat(needs, subtasks(tasks, t))
 	}
 	return []byte(writeBacklog("", "", immutable.Map(tasks, func(t task) record { return t.record }))), nil
 }
@@ -180,6 +180,7 @@ func opensTaskCriteria(l markdown.Line) bool {
 // splitTask takes the items of the chapter of criteria out of a task's body.
 func splitTask(body []markdown.Line) (notes string, criteria []string) {
 	var rest []markdown.Line
+	var entries [][]string
 	// level is that of the criteria's heading while they last, and indent that of the last criterion.
 	level, indent := 0, -1
 	for _, l := range body {
@@ -191,13 +192,13 @@ func splitTask(body []markdown.Line) (notes string, criteria []string) {
 		case l.Heading > 0 && criteriaLabel().MatchString(markdown.Bare(l.Text)):
 			level, indent = l.Heading, -1
 		case level > 0 && l.Item && !l.Code && (indent < 0 || l.Indent <= indent):
-			criteria = append(criteria, itemNumber().ReplaceAllString(l.Text, ""))
+			entries = append(entries, []string{itemNumber().ReplaceAllString(l.Text, "")})
 			indent = l.Indent
 		case level > 0 && indent >= 0 && l.Indent > indent:
-			criteria[len(criteria)-1] += " " + l.Raw
+			entries[len(entries)-1] = append(entries[len(entries)-1], l.Raw)
 		case !l.Blank() || (len(rest) > 0 && !rest[len(rest)-1].Blank()):
 			rest = append(rest, l)
 		}
 	}
-	return markdown.Join(rest), criteria
+	return markdown.Join(rest), immutable.Map(entries, func(lines []string) string { return strings.Join(lines, " ") })
 }
