@@ -69,6 +69,7 @@ type workflowJob struct {
 	Services map[string]any
 	MayFail  any `yaml:"continue-on-error"`
 	Defaults workflowDefaults
+	Strategy struct{ Matrix map[string]any }
 	Steps    []workflowStep
 }
 
@@ -133,13 +134,50 @@ func (j workflowJob) steps(defaults workflowDefaults) []step {
 		special = special || s.If == "" && needsMore().MatchString(words(s.Uses, s.With["toolchain"], s.Run))
 		if script := cmp.Or(s.Run, s.actionCommand()); script != "" && s.MayFail != true {
 			dir := cmp.Or(s.Dir, s.With["working-directory"], when(s.Run != "", cmp.Or(j.Defaults.Run.Dir, defaults.Run.Dir)))
-			steps = append(steps, step{
-				dir: path.Clean(checkoutDir().ReplaceAllString(asVariables(dir), ".")), script: asVariables(script),
-				special: special || needsMore().MatchString(script) || strings.Contains(s.If, "== 'nightly'"),
-			})
+			steps = append(steps, j.expand(step{dir, script, special || strings.Contains(s.If, "== 'nightly'")})...)
 		}
 	}
 	return steps
+}
+
+// maxVariants bounds the values of a matrix that a step is read with.
+const maxVariants = 16
+
+var matrixValue = lazy.Regexp(`\$\{\{\s*matrix\.([\w-]+)\s*\}\}`)
+
+// expand returns a step for each value of the first key of the matrix that it uses.
+func (j workflowJob) expand(s step) []step {
+	variants := []step{s}
+	if m := matrixValue().FindStringSubmatch(s.dir + s.script); m != nil && len(j.values(m[1])) > 0 {
+		variants = immutable.Map(j.values(m[1]), func(value string) step {
+			return step{strings.ReplaceAll(s.dir, m[0], value), strings.ReplaceAll(s.script, m[0], value), s.special}
+		})
+	}
+	return immutable.Map(variants, func(v step) step {
+		dir := path.Clean(checkoutDir().ReplaceAllString(asVariables(v.dir), "."))
+		return step{dir, asVariables(v.script), v.special || needsMore().MatchString(v.script)}
+	})
+}
+
+// values returns the strings that a key of the matrix takes on an ordinary machine.
+func (j workflowJob) values(key string) []string {
+	listed, _ := j.Strategy.Matrix[key].([]any)
+	values := immutable.Map(listed, scriptText)
+	rows, _ := j.Strategy.Matrix["include"].([]any)
+	for _, row := range rows {
+		fields, _ := row.(map[string]any)
+		isSpecial := func(value any) bool {
+			return needsMore().MatchString(scriptText(value)) || otherSystem().MatchString(scriptText(value))
+		}
+		if !slices.ContainsFunc(slices.Collect(maps.Values(fields)), isSpecial) {
+			values = append(values, scriptText(fields[key]))
+		}
+	}
+	values = union(values)
+	if words(values...) == "" {
+		return nil
+	}
+	return values[:min(len(values), maxVariants)]
 }
 
 // asVariables turns a workflow's expressions into variables, which a shell parser can read.

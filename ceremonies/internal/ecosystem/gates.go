@@ -62,16 +62,30 @@ func (l linter) isConfigured(t *tree) bool {
 	})
 }
 
-// command returns how the linter checks a directory, or "" if it is not set up
-// there. The project's own arguments come first, since they are what its CI judges by.
-func (l linter) command(t *tree) string {
-	calls := t.invocations(l.tool)
-	for _, c := range calls {
+// maxTypeRuns bounds the gates of one type checker.
+const maxTypeRuns = 3
+
+// commands returns how the linter checks a directory, if it is set up there. The
+// project's own arguments come first, since they are what its CI judges by. Only a
+// type checker gets several commands, as its runs are often of different files.
+func (l linter) commands(t *tree) []string {
+	usual := words(l.tool, l.args)
+	var own, fallback []string
+	for _, c := range t.invocations(l.tool) {
 		if !l.fixedArgs && c.isLiteral() && !c.special && !c.rewrites() && !c.watches() && c.isWork() && !hasFlag(c.args, partialFlags...) {
-			return shell.Join(append([]string{l.program()}, c.args[1:]...)...)
+			own = append(own, shell.Join(append([]string{l.program()}, c.args[1:]...)...))
+		} else {
+			fallback = []string{usual}
 		}
 	}
-	return when(len(calls) > 0 || l.isConfigured(t) || l.inherits && t.outer != nil && l.isConfigured(t.outer), words(l.tool, l.args))
+	if len(own) == 0 && (l.isConfigured(t) || l.inherits && t.outer != nil && l.isConfigured(t.outer)) {
+		return []string{usual}
+	}
+	all, limit := union(own, fallback), 1
+	if l.kind == typeGate {
+		limit = maxTypeRuns
+	}
+	return all[:min(len(all), limit)]
 }
 
 // partialFlags make a linter pass whatever it finds, or need more than this machine has.
@@ -82,7 +96,7 @@ var partialFlags = []string{"--exit-zero", "--target", "--install-types", "--ver
 func (t *tree) lint(linters []linter, prefix string) []gate {
 	var gates []gate
 	for _, l := range linters {
-		if command := l.command(t); command != "" {
+		for _, command := range l.commands(t) {
 			gates = append(gates, gate{kind: l.kind, tool: l.tool, command: prefix + command})
 		}
 	}

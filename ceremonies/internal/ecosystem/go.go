@@ -65,17 +65,21 @@ func (golang) detect(t *tree) toolchain {
 		code = t.at(t.dir)
 	}
 	tags, left := goTags(code)
+	// Go's cache cannot see what a test's child processes read, and would
+	// pass a test that builds and runs a program which has since changed.
+	tests := immutable.Map(tags, func(list string) string {
+		return words(goTool, "test -count=1", when(list != "", "-tags "+list), packages)
+	})
 	found := toolchain{
 		confidence: declared,
 		name:       "Go",
 		// Without -o, a lone main package is written to the root, and fails to
 		// build where its own directory has that name.
-		build: words(goTool, "build -o /dev/null", packages),
-		// Go's cache cannot see what a test's child processes read, and would
-		// pass a test that builds and runs a program which has since changed.
-		test:    words(goTool, "test -count=1", tags, packages),
-		tools:   []string{"go"},
-		leftOut: left,
+		build:    words(goTool, "build -o /dev/null", packages),
+		test:     tests[0],
+		variants: tests[1:],
+		tools:    []string{"go"},
+		leftOut:  left,
 	}
 	if sources := code.matching(goSource()); len(sources) > 0 {
 		found.confidence, found.gates = native, goGates(t, packages)
@@ -144,9 +148,12 @@ var (
 		`windows|\w+bsd|dragonfly|solaris|illumos|aix|zos|plan9|android|ios|js|wasip1|wasm|386|amd64|arm|arm64|loong64|mips\w*|ppc64\w*|riscv64|s390x)$`)
 )
 
-// goTags returns the flag for the build tags that hold tests and that the project
-// runs with no service, and names the other tags that hold tests.
-func goTags(t *tree) (flag string, left []LeftOut) {
+// maxGoRuns bounds how often a module's tests run, each time with other tags.
+const maxGoRuns = 3
+
+// goTags returns a list of build tags for each run of the tests. They are those that hold
+// tests and that the project runs with no service. It names the others that hold tests.
+func goTags(t *tree) (runs []string, left []LeftOut) {
 	usesContainers := t.mentions("testcontainers", "go.mod") || t.mentions("dockertest", "go.mod")
 	proven := []string{"unit"}
 	for _, c := range t.invocations("go test") {
@@ -154,20 +161,23 @@ func goTags(t *tree) (flag string, left []LeftOut) {
 			proven = append(proven, flagItems(c.args, "-tags", "--tags")...)
 		}
 	}
-	var tags []string
+	runs = []string{""}
 	constraints := goConstraints(t)
 	for _, tag := range constraints {
 		switch {
 		case tag[0] == '!', goPlatformTag().MatchString(tag):
-		case slices.Contains(constraints, "!"+tag):
-			left = append(left, LeftOut{"the build tag " + tag, "it would switch other tests off"})
-		case slices.Contains(proven, tag):
-			tags = append(tags, tag)
-		default:
+		case !slices.Contains(proven, tag):
 			left = append(left, LeftOut{"the build tag " + tag, "CI is not seen to run these tests without services"})
+		case !slices.Contains(constraints, "!"+tag):
+			runs[0] = joinPresent([]string{runs[0], tag}, ",")
+		case len(runs) < maxGoRuns:
+			// It switches other tests off.
+			runs = append(runs, tag)
+		default:
+			left = append(left, LeftOut{"the build tag " + tag, "it would need yet another run of the tests"})
 		}
 	}
-	return when(len(tags) > 0, "-tags "+strings.Join(tags, ",")), left
+	return runs, left
 }
 
 // goConstraints returns the tags in the test files' build lines, each with its ! if it has one.

@@ -39,7 +39,9 @@ func TestGoBuildTags(t *testing.T) {
 		{"with a service", tagged(files{ci: withService}), goProject("./...")},
 		{"after a container starts", tagged(files{ci: workflow("docker compose up -d", "go test -tags sqlite ./...")}), goProject("./...")},
 		{"with containers of its own", tagged(files{"go.mod": "require x/testcontainers-go v1", ci: workflow("go test -tags sqlite ./...")}), goProject("./...")},
-		{"switches others off", tagged(files{"b_test.go": "//go:build !sqlite\n", ci: workflow("go test -tags sqlite ./...")}), goProject("./...")},
+		{"switches others off", tagged(files{"b_test.go": "//go:build !sqlite\n", ci: workflow("go test -tags sqlite ./...")}), summary{
+			Name: "Go", Build: on.Build, Test: "(go test -count=1 ./...) && (" + on.Test + ")",
+		}},
 	})
 	checkExtras(t, []extras{{name: "is named", files: tagged(files{ci: withService}), leftOut: []string{"the build tag sqlite"}}})
 }

@@ -70,7 +70,9 @@ type toolchain struct {
 	confidence         confidence
 	name               string
 	setup, build, test string
-	gates              []gate
+	// variants run the same tests in another configuration, each as a suite of its own.
+	variants []string
+	gates    []gate
 	// keep is written as in .gitignore.
 	keep, tools []string
 	leftOut     []LeftOut

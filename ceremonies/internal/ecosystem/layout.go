@@ -31,8 +31,8 @@ const (
 
 var (
 	toolingName = lazy.Regexp(`(?i)^(?:_.*|tools?|scripts?|hack|ci|build|contrib|site|website|www)$`)
-	harnessName = lazy.Regexp(`(?i)^(?:tests?|__tests__|spec|e2e|integration|(?:e2e|integration|smoke)[-_]?tests?|tests?[-_].*)$`)
-	sampleName  = lazy.Regexp(`(?i)^(?:_*(?:.*[-_])?(?:examples?|fixtures?)_*|samples?|demos?|docs?|docs[-_]\w+|documentation|templates?|` +
+	harnessName = lazy.Regexp(`(?i)^(?:tests?|__tests__|spec|e2e|integration|(?:e2e|integration|smoke)tests?|.*[-_]tests?|tests?[-_].*)$`)
+	sampleName  = lazy.Regexp(`(?i)^(?:_*(?:.*[-_])?(?:examples?|fixtures?)_*|samples?|demos?|tutorials?|docs?|docs[-_]\w+|documentation|templates?|` +
 		`template-.*|playgrounds?|bench(?:es|marks?)?|fuzz|.*\{\{.*)$`)
 )
 

@@ -343,8 +343,8 @@ func (p nodePackage) gates(done []call) (gates []gate, left []LeftOut) {
 		if l.args == "" || p.root != p.tree || !p.dependsOn(cmp.Or(linterPackages[l.tool], l.tool)) || slices.ContainsFunc(done, isKind) {
 			continue
 		}
-		if command := l.command(p.tree); command != "" && !slices.ContainsFunc(gates, func(g gate) bool { return g.kind == l.kind }) {
-			add(l.kind, l.tool, p.manager.exec+command)
+		if commands := l.commands(p.tree); len(commands) > 0 && !slices.ContainsFunc(gates, func(g gate) bool { return g.kind == l.kind }) {
+			add(l.kind, l.tool, p.manager.exec+commands[0])
 			delete(unsafe, l.kind)
 		}
 	}
@@ -574,7 +574,12 @@ func unwrapManager(t *tree, args []string) ([]call, bool) {
 	if pattern, err := regexp.Compile(strings.Trim(rest[0], "/")); err == nil && strings.HasPrefix(rest[0], "/") {
 		return matchingScripts(t, pattern.MatchString)
 	}
-	if calls, ok := packageScript(t, rest[0], rest[1:]); ok {
+	passed := rest[1:]
+	if args[0] == "npm" {
+		// It keeps the flags before a -- for itself.
+		passed = append(operands(rest[1:max(1, len(rest)-len(args)+len(own))]), args[len(own):]...)
+	}
+	if calls, ok := packageScript(t, rest[0], passed); ok {
 		return calls, true
 	}
 	inner := call{dir: t.dir, args: rest}

@@ -18,6 +18,7 @@ type preCommitConfig struct {
 type preCommitHook struct {
 	ID, Entry string
 	Stages    []string
+	Plugins   []string `yaml:"additional_dependencies"`
 	// version is that of the hook's repository, which for a linter is the linter's own.
 	version string
 }

@@ -5,6 +5,7 @@
 package ecosystem
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"path"
@@ -82,12 +83,16 @@ func combine(parts []*part, left []LeftOut) Project {
 
 func testCommand(parts []*part) string {
 	suites := immutable.Filter(parts, (*part).isSuite)
-	return sequence(immutable.Map(suites, func(p *part) string {
-		if p.dir == "." && len(suites) > 1 {
-			return "(" + p.test + ")"
+	if only := suites[0]; len(suites) == 1 && len(only.variants) == 0 {
+		return inDir(only.dir, only.test)
+	}
+	var subshells []string
+	for _, p := range suites {
+		for _, command := range append([]string{p.test}, p.variants...) {
+			subshells = append(subshells, cmp.Or(when(p.dir == ".", "("+command+")"), inDir(p.dir, command)))
 		}
-		return inDir(p.dir, p.test)
-	})...)
+	}
+	return sequence(subshells...)
 }
 
 var globSyntax = regexp.MustCompile(`[*?\[\]{}\\]`)

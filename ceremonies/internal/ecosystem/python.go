@@ -39,6 +39,7 @@ var (
 		{kind: typeGate, tool: "mypy", configs: "{,.}mypy.ini", tables: []string{"pyproject.toml:[tool.mypy]", "setup.cfg:[mypy]"}},
 		{kind: typeGate, tool: "pyright", configs: "pyrightconfig.json", tables: []string{"pyproject.toml:[tool.pyright]"}},
 		{kind: typeGate, tool: "ty check"},
+		{kind: typeGate, tool: "pyrefly check"},
 	}
 )
 
@@ -513,17 +514,21 @@ func pipRequirements(t *tree, project pyproject) string {
 		items = append(items, project.Groups[name]...)
 	}
 	wanted = append(wanted, immutable.Map(items, scriptText)...)
-	if !editable && !slices.ContainsFunc(wanted, isNeededToTest) {
+	measuresCoverage := coverageOption().MatchString(t.read("pytest.ini") + t.read("pyproject.toml") + t.read("tox.ini") + t.read("setup.cfg"))
+	if !editable && !measuresCoverage && !slices.ContainsFunc(wanted, isNeededToTest) {
 		return ""
 	}
 	// A file with hashes would refuse what is installed with it, and a pin is for that file to make.
 	if t.mentions("--hash=", immutable.Filter(files, func(arg string) bool { return arg != "-r" })...) {
 		return shell.Join(files...) + " && " + pipInstall + " " + cmp.Or(lists.pipArgs(editable), "pip")
 	}
-	return words(shell.Join(files...), lists.pipArgs(editable), shell.Join(listed...))
+	return words(shell.Join(files...), lists.pipArgs(editable), shell.Join(listed...), when(measuresCoverage, "pytest-cov"))
 }
 
-var developmentTool = lazy.Regexp(`(?i)^(?:pytest|coverage|tox|nox|ruff|black|isort|flake8|mypy|pylint|pyright|pre-commit|build|twine|wheel|pip|setuptools)$`)
+var (
+	developmentTool = lazy.Regexp(`(?i)^(?:pytest|pytest-cov|coverage|tox|nox|ruff|black|isort|flake8|mypy|pylint|pyright|pre-commit|build|twine|wheel|pip|setuptools)$`)
+	coverageOption  = lazy.Regexp(`addopts\s*=(?:.*\n[ \t]+)*.*--cov`)
+)
 
 func isNeededToTest(requirement string) bool {
 	return !developmentTool().MatchString(requirementName().FindString(requirement))
@@ -546,8 +551,28 @@ func linterRequirements(t *tree, project pyproject, gates []gate) string {
 		if lists = lists.with(list); !declared || len(list.extras)+len(list.groups) == 0 {
 			names = append(names, pinned(t, program))
 		}
+		names = union(names, pluginsOf(t, program))
 	}
 	return words(lists.pipArgs(false), shell.Join(names...))
+}
+
+// pluginsOf returns the plugins and type stubs that pre-commit or tox installs with a linter.
+func pluginsOf(t *tree, program string) []string {
+	var listed []string
+	for _, hook := range readHooks(t) {
+		if hook.ID == program {
+			listed = append(listed, hook.Plugins...)
+		}
+	}
+	for _, name := range toxEnvironments(t) {
+		if strings.Contains(toxSetting(t, "testenv:"+name, "commands"), program) {
+			listed = append(listed, strings.Fields(toxSetting(t, "testenv:"+name, "deps"))...)
+		}
+	}
+	return immutable.Filter(listed, func(item string) bool {
+		isPlugin := strings.HasPrefix(item, program+"-") || program == "mypy" && strings.HasPrefix(item, "types-")
+		return isPlugin && plainRequirement().MatchString(item)
+	})
 }
 
 func programsOf(gates []gate) []string {
@@ -594,7 +619,7 @@ func wrapperRequirements(t *tree, project pyproject) []string {
 		env := project.Tool.Hatch.Envs[name]
 		listed = slices.Concat(listed, env.Dependencies, env.Extra)
 	}
-	listed = immutable.Filter(listed, plainRequirement().MatchString)
+	listed = immutable.Filter(listed, func(item string) bool { return item != pytest && plainRequirement().MatchString(item) })
 	// Pip would take the space for a part of the file's name.
 	return union(immutable.Map(listed, func(item string) string { return strings.Replace(item, "-r ", "-r", 1) }))
 }
@@ -707,7 +732,7 @@ func (python) unwrap(t *tree, args []string) ([]call, bool) {
 	case program == "py.test":
 		return t.runs(append([]string{pytest}, args[1:]...)...)
 	case program == "tox":
-		return toxCalls(t, flagItems(args, "-e"))
+		return toxCalls(t, flagItems(args, "-e"), flagItems(args, "-f"))
 	case program == "nox":
 		var calls []call
 		for _, session := range flagItems(args, "-s", "--session", "-e") {
@@ -718,17 +743,34 @@ func (python) unwrap(t *tree, args []string) ([]call, bool) {
 	return nil, false
 }
 
-// toxCalls returns what tox runs for some environments. Where they are not named,
-// those of its list are taken.
-func toxCalls(t *tree, environments []string) ([]call, bool) {
+var (
+	toxSection = lazy.Regexp(`(?m)^\[(?:testenv:|(?:tool\.tox\.)?env\.)(.+)\]`)
+	// toxCondition starts a line that is only for some environments.
+	toxCondition = lazy.Regexp(`(?m)^[ \t]*[\w!,.$-]+: `)
+)
+
+// toxEnvironments returns the names of those with a section of their own.
+func toxEnvironments(t *tree) []string {
+	const limit = 50
+	names := captures(toxSection(), t.read("tox.ini")+t.read("tox.toml")+t.read("pyproject.toml"))
+	return names[:min(len(names), limit)]
+}
+
+// toxCalls returns what tox runs for some environments, or those with some factors.
+// Where neither is known, those of its list are taken.
+func toxCalls(t *tree, environments, factors []string) ([]call, bool) {
+	for _, factor := range factors {
+		environments = append(environments, immutable.Filter(toxEnvironments(t), func(name string) bool { return strings.Contains(name, factor) })...)
+	}
 	if len(environments) == 0 || strings.Contains(words(environments...), "$") {
 		listed := toxSetting(t, "tox", "envlist") + toxSetting(t, "tox", "env_list")
 		environments = append(strings.Fields(strings.ReplaceAll(listed, ",", " ")), "py")
 	}
+	environments = environments[:min(len(environments), maxVariants)]
 	var scripts []string
 	for _, name := range environments {
 		scripts = append(scripts, cmp.Or(toxSetting(t, "testenv:"+name, "commands"), toxSetting(t, "testenv", "commands")))
 	}
-	calls := t.calls(strings.Join(union(scripts), "\n"))
+	calls := t.calls(toxCondition().ReplaceAllString(strings.Join(union(scripts), "\n"), ""))
 	return calls, len(calls) > 0
 }

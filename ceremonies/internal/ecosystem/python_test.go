@@ -82,11 +82,15 @@ func TestPythonEnvironments(t *testing.T) {
 		{"extra of setup.py", files{"setup.py": `setup(extras_require={"tests": ["mock"]})`}, venv("-e '.[tests]' pytest")},
 		{"only the tests have dependencies", files{"pyproject.toml": "[project.optional-dependencies]\ntest = ['hypothesis']\n"}, venv("-e '.[test]' pytest")},
 		{"an extra that CI installs", files{"pyproject.toml": extra + "ssl = ['a']\n", ci: workflow("pip install '.[ssl,docs]'")}, venv("-e '.[test,ssl]' pytest")},
-		{"tox", files{"setup.py": "", "tox.ini": "[testenv]\ndeps =\n  pytest\n  mock>=4\n  py38: old\n  -r {toxinidir}/ci.txt\n"}, venv("pytest 'mock>=4' -rci.txt pytest")},
+		{"tox", files{"setup.py": "", "tox.ini": "[testenv]\ndeps =\n  pytest\n  mock>=4\n  py38: old\n  -r {toxinidir}/ci.txt\n"}, venv("'mock>=4' -rci.txt pytest")},
 		{"tox in TOML", files{"pyproject.toml": "[tool.tox.env_run_base]\ndeps = ['mock']\n"}, venv("mock pytest")},
 		{"nox", files{"noxfile.py": "def tests(s):\n    session.install('-e', '.', 'mock', *MORE)\n    session.run('pytest')\n"}, venv("mock pytest")},
 		{"hatch", files{"pyproject.toml": "[tool.hatch.envs.hatch-test]\nextra-dependencies = ['mock']\n"}, venv("mock pytest")},
 		{"a linter", files{"requirements.txt": "flask\n", "ruff.toml": ""}, venv("-r requirements.txt pytest && { " + pip + "ruff || true; }")},
+		{"a linter's plugins", files{
+			"requirements.txt": "flask\n", "tox.ini": "[flake8]\n[testenv:style]\ndeps =\n flake8\n flake8-bugbear\ncommands = flake8\n",
+		}, venv("-r requirements.txt pytest && { " + pip + "flake8 flake8-bugbear || true; }")},
+		{"coverage is always on", files{"pytest.ini": "[pytest]\naddopts =\n  -q\n  --cov=a\n"}, venv("pytest-cov pytest")},
 		{"poetry", files{"pyproject.toml": project, "poetry.lock": ""}, managed("Poetry", poetry)},
 		{"poetry's optional group", files{"pyproject.toml": "[tool.poetry.group.test]\noptional = true\n"}, managed("Poetry", poetry+" --with test")},
 		{"pdm", files{"pyproject.toml": extra, "pdm.lock": ""}, managed("PDM", "PDM_IGNORE_ACTIVE_VENV=true PDM_USE_VENV=true PDM_VENV_IN_PROJECT=true pdm sync --group test")},
@@ -107,6 +111,11 @@ func TestPythonGates(t *testing.T) {
 			name:  "through tox",
 			files: files{"tox.ini": "[testenv:types]\ncommands = mypy --strict src {posargs}\n", ci: workflow("tox -e types")},
 			gates: []string{"typecheck: " + found + "mypy --strict src"},
+		},
+		{
+			name:  "through tox's factors",
+			files: files{"tox.ini": "[testenv:lint-{a,b}]\ncommands =\n  a: mypy src\n  b: mypy tests\n", ci: workflow("tox -f lint")},
+			gates: []string{"typecheck: " + found + "mypy src", "typecheck-mypy: " + found + "mypy tests"},
 		},
 		{name: "hooks", files: files{"pyproject.toml": "", "uv.lock": "", ".pre-commit-config.yaml": hooks}, gates: []string{
 			"format: uv run --locked --with ruff==0.9.1 ruff format --check .", "lint: uv run --locked --with ruff==0.9.1 ruff check --no-fix .",

@@ -100,10 +100,11 @@ func testsAllMembers(root *tree) bool {
 const sampledRustFiles = 200
 
 var (
-	rustSource  = lazy.Regexp(`\.rs$`)
-	rustCfg     = lazy.Regexp(`#!?\[cfg\((.*)\)\]`)
-	rustTestCfg = lazy.Regexp(`#\[cfg\((.*\btest\b.*)\)\]|#\[cfg\((.*)\)\]\s*#\[(?:cfg\(test\)|(?:\w+::)?test)\]|#\[(?:cfg\(test\)|(?:\w+::)?test)\]\s*#\[cfg\((.*)\)\]`)
-	rustFeature = lazy.Regexp(`(not\()?feature\s*=\s*"([\w-]+)"`)
+	rustSource      = lazy.Regexp(`\.rs$`)
+	rustCfg         = lazy.Regexp(`#!?\[cfg\((.*)\)\]`)
+	rustTestCfg     = lazy.Regexp(`#\[cfg\((.*\btest\b.*)\)\]|#\[cfg\((.*)\)\]\s*#\[(?:cfg\(test\)|(?:\w+::)?test)\]|#\[(?:cfg\(test\)|(?:\w+::)?test)\]\s*#\[cfg\((.*)\)\]`)
+	rustFeature     = lazy.Regexp(`(not\()?feature\s*=\s*"([\w-]+)"`)
+	unstableFeature = lazy.Regexp(`nightly`)
 	// riskyFeature needs an unstable compiler or a service, to judge by its name.
 	riskyFeature = lazy.Regexp(`(?i)nightly|unstable|simd|bench|integration|e2e|live|online|network|docker|postgres|mysql|redis|gpu|cuda|no[-_]std`)
 )
@@ -113,6 +114,8 @@ var (
 // say, the harmless ones are turned on.
 func cargoFeatures(t *tree, manifest cargoManifest) (flag string, left []LeftOut) {
 	runs := t.invocations("cargo test")
+	// Features may exclude each other, unless the project is seen to build with all.
+	combine := slices.ContainsFunc(t.invocations("cargo"), func(c call) bool { return hasFlag(c.args, "--all-features") })
 	var chosen []string
 	for _, c := range runs {
 		if c.special || narrowsCargoTest(c) {
@@ -121,7 +124,11 @@ func cargoFeatures(t *tree, manifest cargoManifest) (flag string, left []LeftOut
 		if hasFlag(c.args, "--all-features") {
 			return "--all-features", nil
 		}
-		if features := flagItems(c.args, "--features", "-F"); len(features) > len(chosen) && !strings.Contains(words(features...), "$") {
+		switch features := flagItems(c.args, "--features", "-F"); {
+		case strings.Contains(words(features...), "$"), slices.ContainsFunc(features, unstableFeature().MatchString):
+		case combine:
+			chosen = union(chosen, features)
+		case len(features) > len(chosen):
 			chosen = features
 		}
 	}

@@ -32,6 +32,13 @@ func TestCargoFeatures(t *testing.T) {
 	checkDetections(t, []detection{
 		{"all in CI", crate("cargo test", "cargo nextest run --all-features"), cargo(" --all-features")},
 		{"the most in CI", crate("cargo test -F std", "cargo test --features 'json plain'"), cargo(" --features json,plain")},
+		{"a matrix", files{"Cargo.toml": "", ci: `
+on: push
+jobs:
+  test:
+    strategy: {matrix: {features: [a], include: [{features: b}, {rust: nightly, features: c}]}}
+    steps: [{run: "cargo test --features ${{ matrix.features }}"}, {run: cargo doc --all-features}]
+`}, cargo(" --features a,b")},
 		{"only on nightly", crate("cargo test", "cargo +nightly test --all-features"), cargo("")},
 		{"only without the defaults", crate("cargo test --no-default-features --features plain"), cargo("")},
 		{"no word from CI", crate(), cargo(" --features json")},
