@@ -17,6 +17,8 @@ const (
 	lintGate   = "lint"
 	formatGate = "format"
 	typeGate   = "typecheck"
+	// buildCheck is a gate only for a project with no tests, and then has a suffix.
+	buildCheck = "build"
 )
 
 // maxGates bounds what a story waits for.
@@ -39,6 +41,8 @@ type linter struct {
 	// the same for parts of shared files, as in "setup.cfg:[flake8]".
 	configs string
 	tables  []string
+	// workflows are the usual names of shared workflows that run it, whose steps cannot be read.
+	workflows []string
 	// inherits means that it also finds its settings in the project around.
 	inherits bool
 	// checkFlags are set if it rewrites files unless it has one of them.
@@ -56,10 +60,12 @@ func (l linter) program() string {
 }
 
 func (l linter) isConfigured(t *tree) bool {
-	return l.configs != "" && len(t.named(l.configs)) > 0 || slices.ContainsFunc(l.tables, func(table string) bool {
+	hasTable := func(table string) bool {
 		file, heading, _ := strings.Cut(table, ":")
 		return t.mentions(heading, file)
-	})
+	}
+	isCalled := func(workflow string) bool { return t.dir == "." && t.mentions("/"+workflow+".yml@", ciFiles(t)...) }
+	return l.configs != "" && len(t.named(l.configs)) > 0 || slices.ContainsFunc(l.tables, hasTable) || slices.ContainsFunc(l.workflows, isCalled)
 }
 
 // maxTypeRuns bounds the gates of one type checker.
@@ -70,12 +76,12 @@ const maxTypeRuns = 3
 // type checker gets several commands, as its runs are often of different files.
 func (l linter) commands(t *tree) []string {
 	usual := words(l.tool, l.args)
-	var own, fallback []string
+	var own, fallback, targets []string
 	for _, c := range t.invocations(l.tool) {
-		if !l.fixedArgs && c.isLiteral() && !c.special && !c.rewrites() && !c.watches() && c.isWork() && !hasFlag(c.args, partialFlags...) {
-			own = append(own, shell.Join(append([]string{l.program()}, c.args[1:]...)...))
-		} else {
+		if l.fixedArgs || !c.isRepeatable() {
 			fallback = []string{usual}
+		} else if target := words(operands(c.args[1:], "--python-version", "--platform")...); !slices.Contains(targets, target) {
+			own, targets = append(own, shell.Join(append([]string{l.program()}, c.args[1:]...)...)), append(targets, target)
 		}
 	}
 	if len(own) == 0 && (l.isConfigured(t) || l.inherits && t.outer != nil && l.isConfigured(t.outer)) {
@@ -86,6 +92,11 @@ func (l linter) commands(t *tree) []string {
 		limit = maxTypeRuns
 	}
 	return all[:min(len(all), limit)]
+}
+
+// isRepeatable reports whether a call to a linter can be a gate as it is written.
+func (c call) isRepeatable() bool {
+	return c.isLiteral() && c.isWork() && !c.special && !c.rewrites() && !c.watches() && !hasFlag(c.args, partialFlags...)
 }
 
 // partialFlags make a linter pass whatever it finds, or need more than this machine has.
@@ -190,7 +201,7 @@ func freeName(checks config.Checks, name, suffix string) string {
 		_, taken := checks.Named(name)
 		return taken
 	}
-	if !isTaken(name) && name != "build" {
+	if !isTaken(name) && name != buildCheck {
 		return name
 	}
 	name += "-" + cmp.Or(suffix, "other")

@@ -34,6 +34,8 @@ var goLinters = []linter{
 	// It refuses to start while another worktree's is running, unless it is told to wait.
 	{kind: lintGate, tool: "golangci-lint run", args: "--allow-serial-runners", fixedArgs: true, inherits: true, configs: ".golangci.{yml,yaml,toml,json}"},
 	{kind: lintGate, tool: "staticcheck", args: "./...", configs: "staticcheck.conf"},
+	{kind: lintGate, tool: "revive", args: "-set_exit_status ./..."},
+	{kind: lintGate, tool: "golint", args: "-set_exit_status ./..."},
 }
 
 func (golang) conventions() conventions {
@@ -82,24 +84,28 @@ func (golang) detect(t *tree) toolchain {
 		leftOut:  left,
 	}
 	if sources := code.matching(goSource()); len(sources) > 0 {
-		found.confidence, found.gates = native, goGates(t, packages)
+		found.confidence, found.gates = native, goGates(t)
 		// There is nothing to build in a module of tests alone.
 		found.build = when(len(immutable.Filter(sources, goTestFile().MatchString)) < len(sources), found.build)
 	}
 	return found
 }
 
-// goPackages returns the patterns for all of a directory's modules, since
-// "./..." stops at the edge of one.
+// goPackages prefers the pattern for a whole workspace, which also covers a module that a story adds.
 func goPackages(t *tree) string {
-	modules := goModules(t)
-	inside := immutable.Filter(modules, fs.ValidPath)
+	m, modules := goDirective().FindStringSubmatch(t.read("go.work")), goModules(t)
+	allInside := len(modules) > 0 && len(immutable.Filter(modules, fs.ValidPath)) == len(modules)
+	if allInside && m != nil && version.Compare("go"+m[1], "go1.25") >= 0 {
+		return "work"
+	}
+	return modulePatterns(t)
+}
+
+// modulePatterns has a pattern for each of a directory's modules, since "./..." stops at the edge of one.
+func modulePatterns(t *tree) string {
+	inside := immutable.Filter(goModules(t), fs.ValidPath)
 	if len(inside) == 0 {
 		return when(t.has("go.mod"), "./...")
-	}
-	// This pattern also covers a module that a story adds.
-	if m := goDirective().FindStringSubmatch(t.read("go.work")); m != nil && version.Compare("go"+m[1], "go1.25") >= 0 && len(inside) == len(modules) {
-		return "work"
 	}
 	return words(immutable.Map(inside, func(dir string) string { return shell.Quote("./" + path.Join(dir, "...")) })...)
 }
@@ -117,7 +123,8 @@ func goModules(t *tree) []string {
 	return dirs
 }
 
-func goGates(t *tree, packages string) []gate {
+func goGates(t *tree) []gate {
+	packages := modulePatterns(t)
 	var gates []gate
 	for _, g := range t.lint(goLinters, "") {
 		// Each formatter does all that the ones after it do.

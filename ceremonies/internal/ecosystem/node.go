@@ -156,7 +156,7 @@ func (node) detect(t *tree) toolchain {
 	found.gates, found.leftOut = p.gates(append(t.commandsOf(found.build), tests...))
 	if found.confidence == declared && found.build != "" {
 		// With no tests, the build is all that would notice a story breaking it.
-		found.gates = append(found.gates, gate{kind: "build", tool: cmp.Or(slug(path.Base(t.dir)), "node"), command: found.build})
+		found.gates = append(found.gates, gate{kind: buildCheck, tool: cmp.Or(slug(path.Base(t.dir)), "node"), command: found.build})
 	}
 	found.leftOut = append(found.leftOut, p.otherSuites(tests)...)
 	return found
@@ -313,7 +313,7 @@ var gateScripts = []struct{ kind, names string }{
 	{typeGate, "typecheck checktypes checktype typescheck testtypes linttypes testtypescript typecheckci tsc checkts"},
 }
 
-var checkScript = lazy.Regexp(`^(?:lint|check|format|prettier|type|knip)|check$`)
+var checkScript = lazy.Regexp(`^(?:lint|check|format|prettier|type|knip)|(?:check|types|dts)$`)
 
 // gates returns the package's gates, apart from those that the commands in done are.
 // A script is preferred, and a linter's own configuration stands in for one.

@@ -73,7 +73,7 @@ func combine(parts []*part, left []LeftOut) Project {
 	}
 	project.Name, project.Setup = listOf(names), sequence(setups...)
 	if build := sequence(builds...); build != "" {
-		project.Checks = config.Checks{{Name: "build", Command: build}}
+		project.Checks = config.Checks{{Name: buildCheck, Command: build}}
 	}
 	project.Checks = append(project.Checks, config.Check{Name: config.TestCheck, Command: testCommand(parts)})
 	optional, surplus := nameGates(parts)

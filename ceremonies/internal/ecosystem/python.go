@@ -479,6 +479,7 @@ var (
 	installRequires = lazy.Regexp(`install_requires\s*=\s*(?:\[\s*)?[^\s\[\]]`)
 	// needsInstalling marks a project that cannot run from its sources alone.
 	needsInstalling = lazy.Regexp(`\b(?:version[-_]file|write_to|pytest11|maturin|mesonpy|scikit[-_]build|cythonize)\b|dynamic\s*=.*"dependencies"`)
+	hasPrograms     = lazy.Regexp(`\[project\.scripts\]|console_scripts`)
 	testExtra       = lazy.Regexp(`(?s)extras_require.*?[\s"'(](tests?|testing|dev)["']?\s*[:=]`)
 	ownVersion      = lazy.Regexp(`^(?:src/)?\w+/_*(?:init|version|about)_*\.py$`)
 )
@@ -518,7 +519,9 @@ func pipRequirements(t *tree, project pyproject) string {
 	if !editable && !measuresCoverage && !slices.ContainsFunc(wanted, isNeededToTest) {
 		return ""
 	}
-	// A file with hashes would refuse what is installed with it, and a pin is for that file to make.
+	// The tests of a package often start its programs.
+	editable = editable || hasPrograms().MatchString(t.read("pyproject.toml")+legacy) && (t.has("setup.py") || t.mentions("[build-system]", "pyproject.toml"))
+	// Pip refuses to install anything without hashes together with a file that has them.
 	if t.mentions("--hash=", immutable.Filter(files, func(arg string) bool { return arg != "-r" })...) {
 		return shell.Join(files...) + " && " + pipInstall + " " + cmp.Or(lists.pipArgs(editable), "pip")
 	}

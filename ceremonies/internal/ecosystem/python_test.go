@@ -90,6 +90,8 @@ func TestPythonEnvironments(t *testing.T) {
 		{"a linter's plugins", files{
 			"requirements.txt": "flask\n", "tox.ini": "[flake8]\n[testenv:style]\ndeps =\n flake8\n flake8-bugbear\ncommands = flake8\n",
 		}, venv("-r requirements.txt pytest && { " + pip + "flake8 flake8-bugbear || true; }")},
+		{"a package with a program", files{"requirements.txt": "click\n", "pyproject.toml": "[build-system]\n[project.scripts]\n"}, venv("-r requirements.txt -e . pytest")},
+		{"hashes", files{"requirements.txt": "flask==3 --hash=sha256:a\n"}, venv("-r requirements.txt && " + pip + "pip pytest")},
 		{"coverage is always on", files{"pytest.ini": "[pytest]\naddopts =\n  -q\n  --cov=a\n"}, venv("pytest-cov pytest")},
 		{"poetry", files{"pyproject.toml": project, "poetry.lock": ""}, managed("Poetry", poetry)},
 		{"poetry's optional group", files{"pyproject.toml": "[tool.poetry.group.test]\noptional = true\n"}, managed("Poetry", poetry+" --with test")},

@@ -14,8 +14,14 @@ import (
 type rust struct{}
 
 var rustLinters = []linter{
-	{kind: formatGate, tool: "cargo fmt", args: "--all --check", configs: "{,.}rustfmt.toml", checkFlags: []string{"--check"}},
-	{kind: lintGate, tool: "cargo clippy", args: "--workspace --all-targets -- -D warnings", configs: "{,.}clippy.toml", tables: []string{"Cargo.toml:lints.clippy]"}},
+	{
+		kind: formatGate, tool: "cargo fmt", args: "--all --check", checkFlags: []string{"--check"},
+		configs: "{,.}rustfmt.toml", workflows: []string{"fmt", "rustfmt"},
+	},
+	{
+		kind: lintGate, tool: "cargo clippy", args: "--workspace --all-targets -- -D warnings",
+		configs: "{,.}clippy.toml", tables: []string{"Cargo.toml:lints.clippy]"}, workflows: []string{"clippy"},
+	},
 }
 
 var rustTestFile = lazy.Regexp(`(?:^|/)tests/.*\.rs$|(?:^|/)tests\.rs$`)

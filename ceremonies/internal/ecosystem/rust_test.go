@@ -51,6 +51,9 @@ func TestRustGates(t *testing.T) {
 		{name: "configured", files: files{"Cargo.toml": "[lints.clippy]\n", "rustfmt.toml": ""}, gates: []string{
 			"format: cargo fmt --all --check", "lint: cargo clippy --workspace --all-targets -- -D warnings",
 		}},
+		{name: "in a shared workflow", files: files{"Cargo.toml": "", ci: "jobs: {a: {uses: org/ci/.github/workflows/fmt.yml@main}}"}, gates: []string{
+			"format: cargo fmt --all --check",
+		}},
 		{name: "as in CI", files: files{"Cargo.toml": "", ci: workflow("cargo fmt", "cargo clippy --fix", "cargo clippy -- -D clippy::all")}, gates: []string{
 			"format: cargo fmt --all --check", "lint: cargo clippy -- -D clippy::all",
 		}},

@@ -36,12 +36,13 @@ func OnlyInCI(files fs.FS, run []string) []string {
 	for _, s := range ciSteps(top) {
 		written, _ := shell.Calls(s.script)
 		for _, w := range written {
-			origin := call{dir: path.Join(s.dir, w.Dir), args: w.Args}
+			// A directory that the tree lacks is most often CI's own name for the checkout.
+			origin := call{dir: cmp.Or(top.first(path.Join(s.dir, w.Dir)), "."), args: w.Args}
 			missing := immutable.Filter(checksOf(top, origin), func(c call) bool { return !c.isCovered(top, ours) && !c.isCovered(top, named) })
 			if len(missing) == 0 {
 				continue
 			}
-			line := inDir(cmp.Or(when(top.has(origin.dir), origin.dir), "."), text.Clip(text.OneLine(strings.ReplaceAll(w.Text, "\\\n", " ")), maxCommandText))
+			line := inDir(origin.dir, text.Clip(text.OneLine(strings.ReplaceAll(w.Text, "\\\n", " ")), maxCommandText))
 			if slices.ContainsFunc(named, func(c call) bool { return c.tool() != "" && c.tool() == missing[0].tool() }) {
 				variants = append(variants, line)
 			} else {
