@@ -26,11 +26,11 @@ var otherRules = map[string][]string{
 			{Role: LeanPanel,`,
 	},
 	"sprints/pipeline/defaults.go": {
-		"{Step: StepVerify, After: []Step{StepProve}, Verdicts: []roles.Role{roles.Verifier}, Probe: true},", `
+		"{Step: StepVerify, After: []Step{StepProve}, Verdicts: []roles.Role{roles.Verifier}, Probe: true, Carry: CarryResolved},", `
 			{Step: "tidy", After: []Step{StepProve}},
 			{Step: StepCritique, After: []Step{"tidy"}, Verdicts: []roles.Role{roles.Critic}},
 			{Step: "docs", After: []Step{"tidy"}, Verdicts: []roles.Role{"docs-reviewer"}},`,
-		"{Step: StepCritique, After: []Step{StepVerify}, Verdicts: []roles.Role{roles.Critic}},",
+		"{Step: StepCritique, After: []Step{StepVerify}, Verdicts: []roles.Role{roles.Critic}, Carry: CarryAutomatic},",
 		`{Step: StepVerify, After: []Step{StepCritique, "docs"}, Verdicts: []roles.Role{roles.Verifier}, Probe: true},`,
 		"{Step: StepPanel, After: []Step{StepCritique},", "{Step: StepPanel, After: []Step{StepVerify},",
 		"Pass: verdicts.Certain * 6 / 10", "Pass: verdicts.Certain * 9 / 10",
