@@ -63,18 +63,26 @@ func TestCorpusResumes(t *testing.T) {
 		t.Run(entry.Name, func(t *testing.T) {
 			gittest.Sample(t, i, 50)
 			t.Parallel()
-			corpusStage(t, c, entry).checkEnding(t, entry.Ending)
+			corpusStage(t, c, entry).checkEnding(t, entry)
 		})
 	}
 }
 
-func (s *stage) checkEnding(t *testing.T, ending *corpus.Ending) {
+// savedCalls has, for an entry, a call of the release's that the program has since taken over.
+var savedCalls = map[string]string{
+	// The revert conflicts only in a list.
+	"paused-before-revert": "implementer:US-2",
+}
+
+func (s *stage) checkEnding(t *testing.T, entry corpus.Entry) {
 	t.Helper()
+	ending := entry.Ending
+	want := slices.DeleteFunc(slices.Clone(ending.Calls), func(call string) bool { return call == savedCalls[entry.Name] })
 	calls, result := s.finish(t, ending)
 	if result != ending.Result {
 		t.Errorf("it ends with %q, want %q", result, ending.Result)
 	}
-	if diff := cmp.Diff(ending.Calls, calls, cmpopts.EquateEmpty()); diff != "" {
+	if diff := cmp.Diff(want, calls, cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("the agent calls (-release +now):\n%s", diff)
 	}
 	for tag := range strings.FieldsSeq(gittest.Git(t, s.path("repo"), "tag")) {

@@ -155,7 +155,7 @@ func TestOtherRules(t *testing.T) {
 			s.checkAnswers(t, coreAnswers(entry))
 			// A master plan goes on to open new sprints.
 			if entry.Ending != nil && i%4 == 0 && !slices.ContainsFunc(entry.Journals(), isMasterPlan) {
-				s.checkEnding(t, entry.Ending)
+				s.checkEnding(t, entry)
 			}
 		})
 	}
