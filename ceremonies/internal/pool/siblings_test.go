@@ -71,3 +71,15 @@ func TestAnAgentFindsTheProjectsThatItMayComeToNeed(t *testing.T) {
 	same(t, "beside a check", strings.Fields(p.Passes(p.Base, "ls -A ..")), []string{"1", "1.git"})
 	p.Passes(result.Commit, "[ -e ../units/go.mod ]")
 }
+
+func TestOnlyNpmGetsAPackageAsARealDirectory(t *testing.T) {
+	t.Parallel()
+	top := t.TempDir()
+	gittest.Write(t, top, gittest.Files{"mono/units/package.json": "{}"})
+	p := projectAt(t, top+"/app", config.Config{MaxJobs: 1})
+	const where = "cd ../mono/units; [ -e package.json ]; pwd -P"
+	npm := p.Commit("Depend", gittest.Files{"package.json": `{"dependencies": {"units": "file:../mono/units"}}`})
+	contains(t, "for npm", p.Passes(npm, where), "/slot-1/mono/units")
+	same(t, "for pnpm", p.Passes(p.Commit("Lock", gittest.Files{"pnpm-lock.yaml": ""}), where), filepath.Dir(p.Root)+"/mono/units")
+	same(t, "the package is left", exists(top+"/mono/units/package.json"), true)
+}

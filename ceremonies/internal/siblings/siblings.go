@@ -38,6 +38,9 @@ type Set struct {
 	entries  map[entry]bool
 	// dirs are the dependencies themselves, which may lie deep in an entry.
 	dirs []string
+	// opened are the directories that a project with npm gets as real ones, with a link for each of their entries.
+	opened map[string]bool
+	npm    bool
 }
 
 // entry is a name in the directory so many levels above the checkout.
@@ -46,9 +49,14 @@ type entry struct {
 	name string
 }
 
+func newSet(checkout string) Set {
+	return Set{checkout: checkout, entries: map[entry]bool{}, opened: map[string]bool{}}
+}
+
 // Find returns the siblings that a tree's manifests name, those that theirs name, and so on.
 func Find(checkout string, files fs.FS) Set {
-	s := Set{checkout: checkout, entries: map[entry]bool{}}
+	s := newSet(checkout)
+	s.npm = usesNpm(files)
 	seen := map[string]bool{}
 	for todo := ecosystem.Siblings(files); len(todo) > 0 && len(seen) < maxSiblings; todo = todo[1:] {
 		if path := todo[0]; !seen[path] {
@@ -78,10 +86,32 @@ func (s *Set) add(path string) (more []string) {
 		return []string{direct}
 	}
 	s.dirs = append(s.dirs, dir)
+	s.openForNpm(dir, e)
 	for _, next := range ecosystem.Siblings(os.DirFS(dir)) {
 		more = append(more, filepath.Join(path, next))
 	}
 	return more
+}
+
+// usesNpm counts Yarn 1 too. It is false for pnpm and its like, which pack a dependency and leave its links out.
+func usesNpm(files fs.FS) bool {
+	has := func(name string) bool {
+		_, err := fs.Stat(files, name)
+		below, _ := fs.Glob(files, "*/"+name)
+		return err == nil || len(below) > 0
+	}
+	return has("package.json") && !slices.ContainsFunc([]string{"pnpm-lock.yaml", ".yarnrc.yml", "bun.lock", "bun.lockb"}, has)
+}
+
+// openForNpm keeps links off the way to a package in an entry. Npm would write
+// the path that they lead to into package.json and its lock file, and Yarn 1 would fail.
+func (s *Set) openForNpm(dir string, e entry) {
+	if _, err := os.Stat(filepath.Join(dir, "package.json")); err != nil {
+		return
+	}
+	for top := above(s.checkout, e.up); dir != top; dir = filepath.Dir(dir) {
+		s.opened[dir] = true
+	}
 }
 
 // entriesOf returns the paths of what a directory holds, by way of its path from the checkout.
@@ -97,11 +127,12 @@ func entriesOf(dir, path string) (paths []string) {
 
 // Neighbours returns the projects in the directory that holds the checkout, on which a story may come to depend.
 func Neighbours(checkout string) Set {
-	s := Set{checkout: checkout, entries: map[entry]bool{}}
+	s := newSet(checkout)
 	paths := entriesOf(filepath.Dir(checkout), "..")
 	for _, path := range paths[:min(len(paths), maxSiblings)] {
 		if name := filepath.Base(path); !strings.HasPrefix(name, ".") && isProject(filepath.Join(checkout, path)) {
 			s.entries[entry{1, name}] = true
+			s.openForNpm(filepath.Join(checkout, path), entry{1, name})
 		}
 	}
 	return s
@@ -112,13 +143,15 @@ func isProject(dir string) bool {
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return ecosystem.IsManifest(entry.Name()) })
 }
 
-// With returns a set that also links the other's entries.
+// With returns the union of two sets of one checkout.
 func (s Set) With(other Set) Set {
-	entries := map[entry]bool{}
-	maps.Copy(entries, s.entries)
-	maps.Copy(entries, other.entries)
-	s.entries = entries
-	return s
+	both := newSet(s.checkout)
+	both.dirs, both.npm = slices.Concat(s.dirs, other.dirs), s.npm || other.npm
+	for _, one := range []Set{s, other} {
+		maps.Copy(both.entries, one.entries)
+		maps.Copy(both.opened, one.opened)
+	}
+	return both
 }
 
 // Dirs returns the directories of the dependencies.
@@ -205,7 +238,22 @@ func (s Set) Link(w *gitops.Worktree) error {
 			target = above(w.Dir, e.up-1)
 		}
 		// The worktree itself may have the name.
-		if err := os.Symlink(target, e.from(w.Dir)); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := s.link(target, e.from(w.Dir)); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s Set) link(target, at string) error {
+	if !s.npm || !s.opened[target] {
+		return os.Symlink(target, at)
+	}
+	if err := os.Mkdir(at, 0o755); err != nil {
+		return err
+	}
+	for _, name := range entriesOf(target, "") {
+		if err := s.link(filepath.Join(target, name), filepath.Join(at, name)); err != nil {
 			return err
 		}
 	}
