@@ -54,8 +54,8 @@ linters:
             - {pkg: os, desc: the rules do no I/O}
             - {pkg: net, desc: the rules do no I/O}
         processes:
-          # The user's editor is no job, and needs the terminal.
-          files: ["$all", "!$test", "!**/cli/edit.go", "!**/gitops/**", "!**/agents/process/**", "!**/ceremonies/internal/sandbox/**", "!**/internal/*test/**", "!**/internal/fakehub/**"]
+          # The user's editor is no job, and needs the terminal. What direnv and mise print holds secrets, and goes to no log.
+          files: ["$all", "!$test", "!**/cli/edit.go", "!**/gitops/**", "!**/agents/process/**", "!**/ceremonies/internal/sandbox/**", "!**/ceremonies/internal/projectenv/**", "!**/internal/*test/**", "!**/internal/fakehub/**"]
           deny:
             - {pkg: os/exec, desc: start git through gitops and anything else through agents/process}
         go-git:

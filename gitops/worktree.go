@@ -101,7 +101,7 @@ func (w *Worktree) link() string { return filepath.Join(w.Dir, ".git") }
 
 // Intact reports whether the directory and its repository are there, and belong together.
 func (w *Worktree) Intact() bool {
-	return pathIn(w.link(), linkPrefix) == w.gitDir && w.HasRepository()
+	return (pathIn(w.link(), linkPrefix) == w.gitDir || w.hasStandIn()) && w.HasRepository()
 }
 
 // HasRepository reports whether the worktree's repository, and so the job's commits, are still there.
@@ -132,7 +132,7 @@ func (w *Worktree) acquire(ctx context.Context, commit Hash) error {
 	if err := w.lock(ctx); err != nil {
 		return err
 	}
-	if err := w.writeRepository(ctx, commit); err != nil || w.Intact() {
+	if err := w.writeRepository(ctx, commit); err != nil || w.Intact() && !w.hasStandIn() {
 		return err
 	}
 	return w.relink()

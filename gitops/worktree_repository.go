@@ -14,8 +14,6 @@ import (
 	"time"
 
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
-
-	"github.com/scrum-cli/scrum/internal/shell"
 )
 
 const (
@@ -91,36 +89,6 @@ func (w *Worktree) copyUsersDir(name string) error {
 		return err
 	}
 	return os.CopyFS(own, os.DirFS(users))
-}
-
-// shareHooks gives the repository a script for each of the user's hooks, which runs
-// that hook in place, since hooks find their helpers by their own path. A job that
-// installs a hook replaces only the script.
-func (w *Worktree) shareHooks() error {
-	if err := makeDir(w.inGitDir("hooks")); err != nil {
-		return err
-	}
-	paths, _ := pathsIn(w.settings.hooksDir) // it may be /dev/null, which turns hooks off
-	for _, path := range paths {
-		if err := w.shareHook(path); err != nil {
-			return fmt.Errorf("share the hook %s: %w", path, err)
-		}
-	}
-	return nil
-}
-
-func (w *Worktree) shareHook(path string) error {
-	own := filepath.Join(w.inGitDir("hooks"), filepath.Base(path))
-	info, err := os.Stat(path)
-	switch {
-	case err != nil || filepath.Ext(path) == ".sample":
-		return nil
-	case info.Mode().IsRegular() && info.Mode()&0o111 != 0 && filepath.Ext(path) == "":
-		return replaceFile(own, []byte("#!/bin/sh\nexec "+shell.Quote(path)+" \"$@\"\n"), 0o755)
-	default:
-		// A hook may look for its helpers under the git directory.
-		return os.Symlink(path, own)
-	}
 }
 
 // Ignore has the job's git ignore the patterns, besides all that the user's does, so

@@ -38,12 +38,15 @@ func OwnCodeFirst(env []string, checkout, worktree string) []string {
 
 // IgnorePatterns returns patterns for what running a worktree's code leaves in it, and a
 // young project often does not ignore yet. Two stories that commit it conflict.
-func IgnorePatterns(worktree string) []string {
-	isPython := func(file string) bool { return filepath.Ext(file) == ".py" }
-	if slices.ContainsFunc(listFiles(os.DirFS(worktree)), isPython) {
-		return []string{"__pycache__/"}
+func IgnorePatterns(worktree string) (patterns []string) {
+	files := listFiles(os.DirFS(worktree))
+	if slices.ContainsFunc(files, func(file string) bool { return filepath.Ext(file) == ".py" }) {
+		patterns = append(patterns, "__pycache__/")
 	}
-	return nil
+	if slices.ContainsFunc(files, func(file string) bool { return filepath.Base(file) == "Cargo.toml" }) {
+		patterns = append(patterns, "/target/")
+	}
+	return patterns
 }
 
 // within returns the path of a directory from root, which is free of links.

@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 		drive(os.Args[2])
 		return
 	}
-	gittest.Main(m, "git-lfs", "node", "npm", "python3", "mkfifo")
+	gittest.Main(m, "git-lfs", "node", "npm", "python3", "mkfifo", "pre-commit")
 }
 
 func TestContract(t *testing.T) {

@@ -6,14 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
-	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/ceremonies/internal/ecosystem"
-	"github.com/scrum-cli/scrum/ceremonies/internal/jobmark"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/internal/credentials"
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/outage"
 	"github.com/scrum-cli/scrum/sprints"
@@ -62,12 +58,6 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o prepareOptions) (ready
 	if err := errors.Join(l.ShareRefs(ctx, r.shared(o)), r.linkSiblings(ctx, l, o)); err != nil {
 		return ready, err
 	}
-	l.env = l.Environ(append(credentials.Variables(), OutboxVariable, call.ArtifactsVariable)...)
-	l.env = append(slices.DeleteFunc(l.env, isPortVariable), portVariable+strconv.Itoa(l.ports.first))
-	l.env = append(l.env, jobmark.Local(r.Repo))
-	if r.Worker != nil {
-		l.env = append(l.env, jobmark.ForDriver(r.Worker.Driver))
-	}
 
 	// An agent gets its own commits back. A check has only what any clone can fetch.
 	commits := gitops.PublishedCommits
@@ -81,6 +71,7 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o prepareOptions) (ready
 	if err := r.copies.Into(l.Dir); err != nil {
 		return ready, err
 	}
+	r.setEnviron(l, o.use)
 	if submodulesErr != nil {
 		check := config.Check{Name: config.SetupCheck, Command: "git submodule update"}
 		ready.setup = &pipeline.CheckResult{Check: check, Exit: 1, Output: submodulesErr.Error()}
@@ -88,6 +79,9 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o prepareOptions) (ready
 	}
 	if ready.setup, err = r.ensureSetup(ctx, l, o); err != nil {
 		return ready, err
+	}
+	if err := l.InstallHooks(ctx, l.memo.Setup.Hooks); err != nil {
+		return ready, fmt.Errorf("put back the hooks that the setup installed: %w", err)
 	}
 	// An agent may run the setup itself, on other files than it was made from.
 	if m := l.memo; o.use == forAgents && m.Setup.Tree != "" && (o.edits || !o.setup.isFrom(m.Setup.Tree)) {
@@ -197,7 +191,12 @@ func (s *slot) empty(ctx context.Context, next use, commit sprints.Hash) error {
 
 // kept says which untracked files outlast a job.
 func (r *Runner) kept(setup setupStamp) gitops.Keep {
-	return gitops.Keep{Patterns: r.keep, Unignored: setup.patterns()}
+	keep := gitops.Keep{Patterns: r.keep, Unignored: setup.patterns()}
+	// Or a setup that makes one, as husky does, would have to run for every job.
+	if dir := setup.Hooks.Dir; dir != "" {
+		keep.Patterns = immutable.Append(keep.Patterns, gitops.PatternFor(dir))
+	}
+	return keep
 }
 
 func (r *Runner) checkOut(ctx context.Context, l *lease, o prepareOptions) (draftRefused bool, err error) {

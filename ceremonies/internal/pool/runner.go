@@ -21,6 +21,7 @@ import (
 	"sync/atomic"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/copies"
+	"github.com/scrum-cli/scrum/ceremonies/internal/projectenv"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/siblings"
@@ -80,8 +81,9 @@ type Runner struct {
 	findIsolation func() (*sandbox.Isolation, error)
 
 	// initMu guards the fields below, which the first job fills.
-	initMu sync.Mutex
-	copies copies.Set
+	initMu     sync.Mutex
+	copies     copies.Set
+	projectEnv projectenv.Env
 	// basis is what a setup depends on besides its tree.
 	basis string
 	// bwrap is empty where jobs run unconfined.
@@ -184,6 +186,10 @@ func (r *Runner) fillPool(ctx context.Context, commit sprints.Hash) (err error) 
 	if r.copies, err = copies.Find(ctx, r.Repo, r.Config.Workspace.Copy); err != nil {
 		return err
 	}
+	if r.bwrap != "" {
+		r.Repo.StartGPGAgent(ctx)
+	}
+	r.projectEnv = projectenv.Of(ctx, r.Repo)
 	r.basis = r.setupBasis(r.siblingsAt(ctx, commit))
 	worktrees, err := r.reclaim(ctx)
 	if err != nil {

@@ -43,6 +43,8 @@ type setupStamp struct {
 	Kept []string `json:"kept,omitempty"`
 	// Installed are those of them that a setup wrote to, or that are not marked as caches.
 	Installed []string `json:"installed,omitempty"`
+	// Hooks are those that it set up.
+	Hooks gitops.Hooks `json:"hooks,omitzero"`
 }
 
 // matches reports whether the command and the files in dir are still those of the run.
@@ -125,9 +127,19 @@ func (r *Runner) runSetup(ctx context.Context, l *lease, o prepareOptions, input
 	if len(before.installed) == 0 || o.setup.isFrom(last.Tree) {
 		stamp.Tree = o.setup.tree
 	}
+	// An installer that finds its files in place may not set its hooks up again.
+	if len(before.installed) > 0 {
+		if err := l.InstallHooks(ctx, last.Hooks); err != nil {
+			return pipeline.CheckResult{}, err
+		}
+	}
 	var result pipeline.CheckResult
 	if command != "" {
-		if result, err = r.shellSetup(ctx, l, filepath.Join(o.dir, config.SetupCheck)); err != nil {
+		stamp.Hooks, err = l.Installing(ctx, func() (err error) {
+			result, err = r.shellSetup(ctx, l, filepath.Join(o.dir, config.SetupCheck))
+			return err
+		})
+		if err != nil {
 			return result, err
 		}
 	}
@@ -170,7 +182,7 @@ func (r *Runner) stampSetup(ctx context.Context, l *lease, stamp setupStamp, bef
 		return err
 	}
 	// What is not kept may have been built from this commit's sources.
-	perishable, err := l.Untracked(ctx, slices.Concat(r.copies.Patterns, r.keep))
+	perishable, err := l.Untracked(ctx, slices.Concat(r.copies.Patterns, r.kept(stamp).Patterns))
 	if err != nil {
 		return err
 	}

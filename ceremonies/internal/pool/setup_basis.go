@@ -23,11 +23,11 @@ func (r *Runner) setupBasis(needed siblings.Set) string {
 	if !r.leavesFiles() {
 		return ""
 	}
-	sum := sha256.New()
+	sum, env := sha256.New(), r.projectEnv.Environ()
 	fmt.Fprintf(sum, "%q%q", r.Config.Workspace.Setup, r.keep)
-	fmt.Fprintf(sum, "%q", slices.Sorted(slices.Values(immutable.Filter(os.Environ(), buildVariable.MatchString))))
+	fmt.Fprintf(sum, "%q", slices.Sorted(slices.Values(immutable.Filter(env, buildVariable.MatchString))))
 	// Installing or upgrading a program changes its directory.
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+	for _, dir := range filepath.SplitList(r.projectEnv.Path()) {
 		resolved, _ := filepath.EvalSymlinks(dir)
 		if info, err := os.Stat(resolved); err == nil && filepath.IsAbs(dir) && !strings.HasPrefix(resolved, r.Repo.Root+"/") {
 			fmt.Fprintf(sum, "%q%d", resolved, info.ModTime().UnixNano())

@@ -51,9 +51,13 @@ func open(ctx context.Context, opts pool.Options, note progress.Note) (r Runner,
 	}
 	r.pool.RedactLogs(r.Secrets)
 	if !config.Fleet.On() {
+		hints, err := lacks(ctx, repo)
+		for _, hint := range hints {
+			note.Printf("In this checkout, %s.", hint)
+		}
 		r.Fleet = job.NoFleet()
-		r.Runner = secrets.Guard(r.pool, r.Secrets)
-		return r, nil
+		r.Runner = secrets.Guard(hinting{r.pool, hints}, r.Secrets)
+		return r, err
 	}
 	r.Fleet, err = job.OpenFleet(ctx, job.Site{
 		Repo: repo, Sprint: id, Config: config, Dir: fleetDir(repo, id), Logs: opts.Logs, Saved: opts.Saved, Local: r.pool, Note: note,

@@ -64,7 +64,7 @@ func tools() []tool {
 		{[]string{"bun"}, []string{at("BUN_INSTALL", ".bun") + "/install/cache"}},
 		{[]string{"uv"}, []string{data + "/uv/python", os.Getenv("UV_CACHE_DIR")}},
 		{[]string{"pip", "pip3"}, []string{os.Getenv("PIP_CACHE_DIR")}},
-		{[]string{"cargo"}, []string{cargo + "/registry", cargo + "/git", os.Getenv("CARGO_TARGET_DIR")}},
+		{[]string{"cargo"}, []string{cargo + "/registry", cargo + "/git"}},
 		{[]string{"javac"}, []string{home + "/.m2/repository", home + "/.m2/wrapper", at("GRADLE_USER_HOME", ".gradle")}},
 		{nil, []string{at("CCACHE_DIR", ".ccache"), home + "/.ivy2", home + "/.nuget/packages"}},
 	}

@@ -69,7 +69,10 @@ func (s *Set) Committed(ctx context.Context, repo *gitops.Repository, base, comm
 	if err != nil {
 		return nil, fmt.Errorf("look for secrets in the base: %w", err)
 	}
-	var leaks []Leak
+	leaks, err := unencrypted(ctx, repo, commits, allow)
+	if err != nil {
+		return nil, fmt.Errorf("look for files that are not encrypted: %w", err)
+	}
 	for i, leak := range search.leaks {
 		if !slices.Contains(known, search.samples[i]) {
 			leaks = append(leaks, leak)

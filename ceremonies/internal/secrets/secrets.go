@@ -21,6 +21,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/copies"
+	"github.com/scrum-cli/scrum/ceremonies/internal/projectenv"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/redact"
 	"github.com/scrum-cli/scrum/internal/text"
@@ -34,7 +35,8 @@ type Set struct {
 }
 
 // Known returns the secrets that a job on this machine is given or can easily
-// find: in the environment, in the copied files and in the checkout's .env files.
+// find: in the environment, with what direnv and mise add, in the copied files, and in
+// the checkout's .env files and those that git-crypt has decrypted.
 func Known(ctx context.Context, repo *gitops.Repository, config config.Config) (*Set, error) {
 	copied, err := copies.Find(ctx, repo, config.Workspace.Copy)
 	if err != nil {
@@ -44,7 +46,11 @@ func Known(ctx context.Context, repo *gitops.Repository, config config.Config) (
 	if err != nil {
 		return nil, err
 	}
-	return New(os.Environ(), append(copied.Paths(), envFiles...))
+	s, err := New(slices.Concat(os.Environ(), projectenv.Of(ctx, repo).Variables()), append(copied.Paths(), envFiles...))
+	if err != nil {
+		return nil, err
+	}
+	return s, s.learnEncrypted(ctx, repo)
 }
 
 // New learns the secrets in environ, whose entries are NAME=value, and in the
