@@ -54,6 +54,7 @@ func ciSteps(top *tree) []step {
 // workflow is what is read of a GitHub Actions workflow.
 type workflow struct {
 	On       any
+	Env      map[string]string
 	Defaults workflowDefaults
 	Jobs     yaml.Node
 }
@@ -66,6 +67,7 @@ type workflowDefaults struct {
 
 type workflowJob struct {
 	RunsOn   any `yaml:"runs-on"`
+	Env      map[string]string
 	Services map[string]any
 	MayFail  any `yaml:"continue-on-error"`
 	Defaults workflowDefaults
@@ -83,6 +85,7 @@ type workflowStep struct {
 var (
 	shipping    = lazy.Regexp(`(?i)^(?:release|publish|deploy|autofix)`)
 	expression  = lazy.Regexp(`\$\{\{\s*(.*?)\s*\}\}`)
+	envValue    = lazy.Regexp(`\$\{\{\s*env\.(\w+)\s*\}\}`)
 	checkoutDir = lazy.Regexp(`^.*\$\{GITHUB_(?:WORKSPACE|REPOSITORY)\}`)
 	otherSystem = lazy.Regexp(`(?i)^(?:windows|macos)`)
 	needsMore   = lazy.Regexp(`\bnightly\b|\bmiri\b|\bdocker[ -](?:compose|run)\b|\bkind-action\b|\bsystemctl start\b`)
@@ -100,7 +103,7 @@ func workflowSteps(content string) []step {
 		var job workflowJob
 		_ = pair[1].Decode(&job)
 		if job.MayFail != true && !shipping().MatchString(pair[0].Value) {
-			steps = append(steps, job.steps(w.Defaults)...)
+			steps = append(steps, job.steps(w)...)
 		}
 	}
 	return steps
@@ -125,7 +128,7 @@ func runsOnChanges(on any) bool {
 	return false
 }
 
-func (j workflowJob) steps(defaults workflowDefaults) []step {
+func (j workflowJob) steps(w workflow) []step {
 	system, _ := j.RunsOn.(string)
 	special := len(j.Services) > 0 || otherSystem().MatchString(system)
 	var steps []step
@@ -133,7 +136,11 @@ func (j workflowJob) steps(defaults workflowDefaults) []step {
 		// What a step starts or installs is there for the steps that follow it.
 		special = special || s.If == "" && needsMore().MatchString(words(s.Uses, s.With["toolchain"], s.Run))
 		if script := cmp.Or(s.Run, s.actionCommand()); script != "" && s.MayFail != true {
-			dir := cmp.Or(s.Dir, s.With["working-directory"], when(s.Run != "", cmp.Or(j.Defaults.Run.Dir, defaults.Run.Dir)))
+			dir := cmp.Or(s.Dir, s.With["working-directory"], when(s.Run != "", cmp.Or(j.Defaults.Run.Dir, w.Defaults.Run.Dir)))
+			script = envValue().ReplaceAllStringFunc(script, func(use string) string {
+				name := envValue().FindStringSubmatch(use)[1]
+				return cmp.Or(j.Env[name], w.Env[name], use)
+			})
 			steps = append(steps, j.expand(step{dir, script, special || strings.Contains(s.If, "== 'nightly'")})...)
 		}
 	}

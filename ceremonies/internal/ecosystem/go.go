@@ -155,9 +155,6 @@ var (
 		`windows|\w+bsd|dragonfly|solaris|illumos|aix|zos|plan9|android|ios|js|wasip1|wasm|386|amd64|arm|arm64|loong64|mips\w*|ppc64\w*|riscv64|s390x)$`)
 )
 
-// maxGoRuns bounds how often a module's tests run, each time with other tags.
-const maxGoRuns = 3
-
 // goTags returns a list of build tags for each run of the tests. They are those that hold
 // tests and that the project runs with no service. It names the others that hold tests.
 func goTags(t *tree) (runs []string, left []LeftOut) {
@@ -177,7 +174,7 @@ func goTags(t *tree) (runs []string, left []LeftOut) {
 			left = append(left, LeftOut{"the build tag " + tag, "CI is not seen to run these tests without services"})
 		case !slices.Contains(constraints, "!"+tag):
 			runs[0] = joinPresent([]string{runs[0], tag}, ",")
-		case len(runs) < maxGoRuns:
+		case len(runs) < maxRuns:
 			// It switches other tests off.
 			runs = append(runs, tag)
 		default:

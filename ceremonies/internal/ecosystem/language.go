@@ -64,6 +64,9 @@ const (
 	native
 )
 
+// maxRuns bounds how often a toolchain's tests run, its variants included.
+const maxRuns = 3
+
 // toolchain is one way to build and test a directory. Its commands run there,
 // and can be joined with &&.
 type toolchain struct {

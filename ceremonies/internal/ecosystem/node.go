@@ -313,7 +313,10 @@ var gateScripts = []struct{ kind, names string }{
 	{typeGate, "typecheck checktypes checktype typescheck testtypes linttypes testtypescript typecheckci tsc checkts"},
 }
 
-var checkScript = lazy.Regexp(`^(?:lint|check|format|prettier|type|knip)|(?:check|types|dts)$`)
+var (
+	checkScript   = lazy.Regexp(`^(?:lint|check|format|prettier|type|knip)|check$|^test.*(?:types|dts)$`)
+	writingScript = lazy.Regexp(`gen|build|doc|fix|write|update`)
+)
 
 // gates returns the package's gates, apart from those that the commands in done are.
 // A script is preferred, and a linter's own configuration stands in for one.
@@ -330,7 +333,10 @@ func (p nodePackage) gates(done []call) (gates []gate, left []LeftOut) {
 		}
 	}
 	for _, script := range slices.Sorted(maps.Keys(p.Scripts)) {
-		if calls := p.commandsOf(p.Scripts[script]); checkScript().MatchString(script) && isSafeGate(script, calls) && p.isExtraGate(calls, done) {
+		if !checkScript().MatchString(script) || writingScript().MatchString(script) {
+			continue
+		}
+		if calls := p.commandsOf(p.Scripts[script]); isSafeGate(script, calls) && p.isExtraGate(calls, done) {
 			l, _ := calls[len(calls)-1].linter()
 			add(cmp.Or(l.kind, lintGate), script, p.manager.run(script, ""))
 		}

@@ -131,7 +131,7 @@ func TestNodeGates(t *testing.T) {
 		}},
 		{
 			name:  "another that CI runs",
-			files: scripts(`"lint": "eslint .", "check:cycles": "madge -c src", "check:size": "size-limit"`, files{ci: workflow("npm run check:cycles")}),
+			files: scripts(`"lint": "eslint .", "check:cycles": "madge -c src", "check:size": "size-limit", "typegen": "gen"`, files{ci: workflow("npm run check:cycles", "npm run typegen")}),
 			gates: []string{"lint: npm run lint", "lint-check-cycles: npm run check:cycles"},
 		},
 		{

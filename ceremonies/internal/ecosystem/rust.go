@@ -70,17 +70,19 @@ func (r rust) detect(t *tree) toolchain {
 	}
 	scope := when(manifest.Workspace != nil && testsAllMembers(t), "--workspace")
 	features, left := cargoFeatures(t, manifest)
-	flags := words(scope, when(t.has("Cargo.lock"), "--locked"), features)
+	flags := words(scope, when(t.has("Cargo.lock"), "--locked"))
+	tests := immutable.Map(features, func(flag string) string { return words("cargo test", flags, flag) })
 	return toolchain{
 		confidence: native,
 		name:       "Rust",
 		// Benchmarks often need an unstable compiler, so --all-targets would fail.
-		build:   words("cargo build --tests", flags),
-		test:    words("cargo test", flags),
-		gates:   t.lint(rustLinters, ""),
-		keep:    []string{"/target"},
-		tools:   []string{"cargo"},
-		leftOut: left,
+		build:    words("cargo build --tests", flags, features[0]),
+		test:     tests[0],
+		variants: tests[1:],
+		gates:    t.lint(rustLinters, ""),
+		keep:     []string{"/target"},
+		tools:    []string{"cargo"},
+		leftOut:  left,
 	}
 }
 
@@ -110,44 +112,57 @@ var (
 	rustCfg         = lazy.Regexp(`#!?\[cfg\((.*)\)\]`)
 	rustTestCfg     = lazy.Regexp(`#\[cfg\((.*\btest\b.*)\)\]|#\[cfg\((.*)\)\]\s*#\[(?:cfg\(test\)|(?:\w+::)?test)\]|#\[(?:cfg\(test\)|(?:\w+::)?test)\]\s*#\[cfg\((.*)\)\]`)
 	rustFeature     = lazy.Regexp(`(not\()?feature\s*=\s*"([\w-]+)"`)
-	unstableFeature = lazy.Regexp(`nightly`)
+	unusableFeature = lazy.Regexp(`nightly|\$`)
 	// riskyFeature needs an unstable compiler or a service, to judge by its name.
 	riskyFeature = lazy.Regexp(`(?i)nightly|unstable|simd|bench|integration|e2e|live|online|network|docker|postgres|mysql|redis|gpu|cuda|no[-_]std`)
 )
 
-// cargoFeatures returns the flag for the most features that the project tests
-// with, and names those that hold tests and stay off. Where the project does not
-// say, the harmless ones are turned on.
-func cargoFeatures(t *tree, manifest cargoManifest) (flag string, left []LeftOut) {
-	runs := t.invocations("cargo test")
-	// Features may exclude each other, unless the project is seen to build with all.
-	combine := slices.ContainsFunc(t.invocations("cargo"), func(c call) bool { return hasFlag(c.args, "--all-features") })
-	var chosen []string
-	for _, c := range runs {
-		if c.special || narrowsCargoTest(c) {
-			continue
-		}
-		if hasFlag(c.args, "--all-features") {
-			return "--all-features", nil
-		}
-		switch features := flagItems(c.args, "--features", "-F"); {
-		case strings.Contains(words(features...), "$"), slices.ContainsFunc(features, unstableFeature().MatchString):
-		case combine:
-			chosen = union(chosen, features)
-		case len(features) > len(chosen):
-			chosen = features
-		}
+// cargoFeatures returns the flag for features of each run of the tests, and names the
+// features that hold tests and stay off. The first run has the most that the project
+// tests with. Where the project does not say, the harmless ones are turned on.
+func cargoFeatures(t *tree, manifest cargoManifest) (flags []string, left []LeftOut) {
+	calls := t.invocations("cargo test")
+	ordinary := immutable.Filter(calls, func(c call) bool { return !c.special && !narrowsCargoTest(c) })
+	if slices.ContainsFunc(ordinary, hasAllFeatures) {
+		return []string{"--all-features"}, nil
 	}
+	tested := testedFeatures(t, ordinary)
+	runs := [][]string{tested[0]}
 	for _, feature := range featuresWithTests(t, manifest) {
-		switch {
-		case slices.Contains(manifest.enabledBy(append([]string{"default"}, chosen...)), feature):
-		case len(runs) == 0 && !riskyFeature().MatchString(feature):
-			chosen = append(chosen, feature)
+		enables := func(features []string) bool {
+			return slices.Contains(manifest.enabledBy(append([]string{"default"}, features...)), feature)
+		}
+		switch other := slices.IndexFunc(tested, enables); {
+		case slices.ContainsFunc(runs, enables):
+		case other >= 0 && len(runs) < maxRuns:
+			runs = append(runs, tested[other])
+		case len(calls) == 0 && !riskyFeature().MatchString(feature):
+			runs[0] = append(runs[0], feature)
 		default:
-			left = append(left, LeftOut{"the feature " + feature, "it holds tests, and may need other features off, a service or an unstable compiler"})
+			left = append(left, LeftOut{"the feature " + feature, "its tests may need other features off, a service or an unstable compiler"})
 		}
 	}
-	return when(len(chosen) > 0, shell.Join("--features", strings.Join(chosen, ","))), left
+	return immutable.Map(runs, func(features []string) string {
+		return when(len(features) > 0, shell.Join("--features", strings.Join(features, ",")))
+	}), left
+}
+
+func hasAllFeatures(c call) bool { return hasFlag(c.args, "--all-features") }
+
+// testedFeatures returns the sets of features that calls use, the largest first. There is at least one.
+func testedFeatures(t *tree, calls []call) [][]string {
+	sets := [][]string{nil}
+	for _, c := range calls {
+		if features := flagItems(c.args, "--features", "-F"); !unusableFeature().MatchString(words(features...)) {
+			sets = append(sets, features)
+		}
+	}
+	// Features may exclude each other, unless the project is seen to build with all.
+	if slices.ContainsFunc(t.invocations("cargo"), hasAllFeatures) {
+		return [][]string{union(sets...)}
+	}
+	slices.SortStableFunc(sets, func(a, b []string) int { return len(b) - len(a) })
+	return sets
 }
 
 // narrowsCargoTest reports whether a run's features may suit only a part of the tests.

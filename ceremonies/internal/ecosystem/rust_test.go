@@ -39,6 +39,11 @@ jobs:
     strategy: {matrix: {features: [a], include: [{features: b}, {rust: nightly, features: c}]}}
     steps: [{run: "cargo test --features ${{ matrix.features }}"}, {run: cargo doc --all-features}]
 `}, cargo(" --features a,b")},
+		{"in separate runs", crate("cargo test -F plain,std", "cargo test -F json"), summary{
+			Name: "Rust", Keep: "/target", Build: "cargo build --tests --features plain,std",
+			Test: "(cargo test --features plain,std) && (cargo test --features json)",
+		}},
+		{"named by the workflow", files{"Cargo.toml": "", ci: "env: {CARGO: cargo}\n" + workflow("${{ env.CARGO }} test -F a")}, cargo(" --features a")},
 		{"only on nightly", crate("cargo test", "cargo +nightly test --all-features"), cargo("")},
 		{"only without the defaults", crate("cargo test --no-default-features --features plain"), cargo("")},
 		{"no word from CI", crate(), cargo(" --features json")},

@@ -60,7 +60,7 @@ func OnlyInCI(files fs.FS, run []string) []string {
 // checksOf returns the commands that check something, among those that one comes to.
 func checksOf(top *tree, origin call) []call {
 	isNamed := func(c call) bool {
-		name := append([]string{path.Base(c.args[0])}, operands(c.args[1:])...)
+		name := append([]string{path.Base(c.args[0])}, operands(c.args[1:], "--features", "-p", "-C")...)
 		return checkingName().MatchString(words(name[:min(len(name), 3)]...))
 	}
 	calls := immutable.Filter(top.follow([]call{origin}), call.isWork)
