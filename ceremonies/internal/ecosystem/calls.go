@@ -13,7 +13,7 @@ import (
 // Bounds on following scripts, which may call themselves.
 const (
 	maxCallDepth = 8
-	maxCalls     = 2000
+	maxCalls     = 1000
 )
 
 // call is one command that a script or a CI step comes to.
@@ -44,15 +44,18 @@ func (t *tree) runs(args ...string) ([]call, bool) {
 // package scripts, make targets and shell scripts.
 func (t *tree) commandsOf(script string) []call { return t.follow(t.calls(script)) }
 
+// follow returns each command once.
 func (t *tree) follow(calls []call) []call {
 	var found []call
-	visited := 0
+	seen := map[string]bool{}
 	var visit func(calls []call, depth int)
 	visit = func(calls []call, depth int) {
 		for _, c := range calls {
-			if visited++; visited > maxCalls {
-				return
+			key := c.dir + "\x00" + strings.Join(c.args, "\x00")
+			if seen[key] || len(seen) == maxCalls {
+				continue
 			}
+			seen[key] = true
 			if inner, ok := t.at(c.dir).unwrap(c.args); ok && depth < maxCallDepth {
 				visit(inner, depth+1)
 			} else {
@@ -155,7 +158,10 @@ func (c call) isWork() bool {
 
 // isSameTool reports whether two calls do the same job in the same directory.
 func (c call) isSameTool(other call) bool {
-	return c.equals(other) || c.dir == other.dir && c.tool() != "" && other.is(c.tool())
+	if c.dir != other.dir || path.Base(c.args[0]) != path.Base(other.args[0]) {
+		return false
+	}
+	return c.equals(other) || c.tool() != "" && other.is(c.tool())
 }
 
 func (c call) equals(other call) bool { return c.dir == other.dir && slices.Equal(c.args, other.args) }

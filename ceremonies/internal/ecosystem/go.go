@@ -145,7 +145,7 @@ func goGates(t *tree) []gate {
 }
 
 // sampledGoTests is how many test files are read for their build tags.
-const sampledGoTests = 500
+const sampledGoTests = 300
 
 var (
 	goBuildLine = lazy.Regexp(`(?m)^//go:build (.*)`)

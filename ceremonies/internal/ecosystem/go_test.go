@@ -27,7 +27,8 @@ func TestGo(t *testing.T) {
 
 func TestGoBuildTags(t *testing.T) {
 	tagged := func(more files) files {
-		more["go.mod"], more["a.go"] = more["go.mod"], ""
+		more["go.mod"] += "\n"
+		more["a.go"] = ""
 		more["db_test.go"], more["unix_test.go"] = "//go:build sqlite && linux\n\npackage a\n", "//go:build !windows\n\npackage a\n"
 		return more
 	}

@@ -118,12 +118,12 @@ func (c countingFS) ReadDir(name string) ([]fs.DirEntry, error) {
 
 func TestHugeTreeIsSampled(t *testing.T) {
 	tree := files{"pyproject.toml": "", "tests/test_a.py": "import unittest\n"}
-	for i := range 3000 {
+	for i := range 1200 {
 		tree[fmt.Sprintf("a%d/code.py", i)] = ""
 	}
 	var listed int
 	project, _ := ecosystem.Find(countingFS{mapFS(tree), &listed})
-	if project.Name != "Python (unittest)" || listed > 2100 {
+	if project.Name != "Python (unittest)" || listed > 1100 {
 		t.Errorf("found %q after listing %d directories", project.Name, listed)
 	}
 }

@@ -20,7 +20,7 @@ import (
 // Bounds on what is read of a tree, which may be huge.
 const (
 	maxFileBytes = 1 << 20
-	maxDirs      = 2000
+	maxDirs      = 1000
 )
 
 // foreignDirs hold files that say nothing about the project's own code.
