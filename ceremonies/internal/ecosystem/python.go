@@ -602,9 +602,10 @@ func installOnceNeeded(t *tree, runner pythonRunner, gates []gate, linters strin
 	}, "; ")
 	install := sequence(makeVenv, words(pipInstall, "$needs", when(usesPytest, pytest)), mayFail(pipCommand(linters)))
 	if linters != "" {
-		apart := strings.NewReplacer(pipInstall, linterVenv+"/bin/pip install --quiet --retries 0").Replace(pipCommand(linters))
+		// The user's pip fills it, since giving it one of its own takes seconds.
+		apart := "python3 -m pip --python " + linterVenv + " install --quiet --disable-pip-version-check --retries 0 " + linters
 		install += "; elif ! type " + words(programsOf(gates)...) + " >/dev/null 2>&1; then " +
-			mayFail(sequence("python3 -m venv "+linterVenv, "echo '*' > .venv/.gitignore", apart))
+			mayFail(sequence("python3 -m venv --without-pip "+linterVenv, "echo '*' > .venv/.gitignore", apart))
 	}
 	return "needs=$(" + needs + `) && if [ -n "$needs" ]; then ` + install + "; fi"
 }
