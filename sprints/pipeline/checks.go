@@ -17,6 +17,8 @@ type CheckResult struct {
 	TimedOut bool `json:"timed_out,omitempty"`
 	// Flaky means that the check passed only when it was run again.
 	Flaky bool `json:"flaky,omitempty"`
+	// OldFlake means that the retry was one which a story's own test does not get.
+	OldFlake bool `json:"old_flake,omitempty"`
 	// Collided means that the check failed beside another run of the checks, and passed alone.
 	Collided bool `json:"collided,omitempty"`
 	// FailedTests names the first of the tests that failed it, or that made it flaky.

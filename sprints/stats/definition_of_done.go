@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -96,9 +97,14 @@ func checksDone(results pipeline.CheckResults) DoneItem {
 	var names []string
 	for _, result := range results {
 		name := result.Name
-		if result.Flaky {
+		switch {
+		case result.OldFlake:
+			name += " (passed on a retry, after a flake that is not the story's)"
+		case result.Flaky:
 			name += " (flaky: passed only on a retry)"
 			item.Met = false
+		case result.KnownFailures > 0:
+			name += " (but for " + text.Count(result.KnownFailures, "known failure") + " of the base)"
 		}
 		names = append(names, name)
 	}

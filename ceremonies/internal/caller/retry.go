@@ -73,7 +73,8 @@ func (t *Team) tryWhenFree(ctx context.Context, subject Subject, check job.Check
 func markCollided(results pipeline.CheckResults) {
 	for i, result := range results {
 		if result.Flaky {
-			results[i].Flaky, results[i].FailedTests, results[i].Collided = false, nil, true
+			result.Flaky, result.OldFlake, result.FailedTests, result.Collided = false, false, nil, true
+			results[i] = result
 		}
 	}
 }

@@ -37,7 +37,8 @@ func Retry(check job.Check, failed job.CheckResult, run Runner) (job.CheckResult
 	}
 	// A setup that passes has no result of its own.
 	if i := slices.IndexFunc(result.Checks, func(r pipeline.CheckResult) bool { return r.Name == first.Name }); i >= 0 {
-		result.Checks[i].Flaky, result.Checks[i].FailedTests = true, first.FailedTests
+		passed := &result.Checks[i]
+		passed.Flaky, passed.OldFlake, passed.FailedTests = true, true, first.FailedTests
 	}
 	return result, nil
 }
