@@ -102,7 +102,9 @@ func (l *Loop) mergeBase(ctx context.Context, id backlog.StoryID, pr github.Snap
 		return false, err
 	}
 	reason := fmt.Sprintf("The story conflicts with the sprint branch. Run `git merge %s`, make both sides work together, and commit.", l.Journal.State().Branch)
-	return true, l.startRound(ctx, id, "a conflict with "+base.Short(), sendBack(id, reason, ""))
+	state := l.Journal.State()
+	rejection := pipeline.Rejection{Step: pipeline.StepPull, Reason: reason, Overtaken: state.Overtaken(state.Story(id))}
+	return true, l.startRound(ctx, id, "a conflict with "+base.Short(), sprints.SentBack{Story: id, Rejection: rejection})
 }
 
 // takeInBase merges the base of the sprint's pull request, which cannot go on without it.

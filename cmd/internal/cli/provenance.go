@@ -229,5 +229,11 @@ func verdictsOf(merge manifest.Merge) string {
 	if merge.Accepted {
 		verdicts = append(verdicts, "accepted by the user")
 	}
+	for _, review := range merge.Reviews {
+		if review.Carried != "" {
+			verdicts = append(verdicts, "with verdicts carried over from "+review.Carried.Short())
+			break
+		}
+	}
 	return strings.Join(verdicts, ", ")
 }

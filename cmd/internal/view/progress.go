@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/internal/immutable"
@@ -155,6 +156,8 @@ func describeLane(fact sprints.Fact, state sprints.State) (backlog.StoryID, stri
 	case sprints.RoundOpened:
 		if story := state.Story(f.Story); story.Round().ByUser {
 			return f.Story, "the user's commit is judged: " + templates.Line(story.Title)
+		} else if story.CatchingUp() && !story.Dropped {
+			return f.Story, "merges what landed first, at no attempt: " + templates.Line(story.Title)
 		} else if !story.Dropped {
 			return f.Story, fmt.Sprintf("attempt %d: %s", story.Attempts()+1, templates.Line(story.Title))
 		}
@@ -171,6 +174,9 @@ func describeLane(fact sprints.Fact, state sprints.State) (backlog.StoryID, stri
 	case sprints.Proved:
 		if f.Proof.Refusal != "" {
 			return f.Story, ""
+		}
+		if story := state.Story(f.Story); slices.ContainsFunc(story.Round().Reviews, func(r pipeline.Review) bool { return r.Carried != "" }) {
+			return f.Story, "proof: " + f.Proof.Strength.Describe() + "\nearlier verdicts are carried over from " + story.Round().Claim.Resolves.Reviewed.Short()
 		}
 		return f.Story, "proof: " + f.Proof.Strength.Describe()
 	case sprints.Probed:
