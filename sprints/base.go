@@ -22,6 +22,8 @@ type Following struct {
 	// baseSettled is the product that needs no further check before its audit.
 	baseSettled Hash
 	updateAsked bool
+	// laterFailures are the known failures that came with the base's later commits.
+	laterFailures []testsSince
 }
 
 // BaseOutcome is what came of merging the sprint with its base.
@@ -53,6 +55,8 @@ type BaseCheck struct {
 	Conflicts []string `json:"conflicts,omitempty"`
 	// FailedCheck names the check that fails on the merge, or on a red base.
 	FailedCheck string `json:"failed_check,omitempty"`
+	// KnownFailures are the tests that have come to fail on the base, and that the merge was not held to.
+	KnownFailures []string `json:"known_failures,omitempty"`
 	// Rewritten means that the base has lost commits that the sprint builds on.
 	Rewritten bool `json:"rewritten,omitempty"`
 	// Reason says why the check was skipped.
@@ -73,6 +77,8 @@ func (c BaseCheck) describe() string {
 	switch {
 	case c.Outcome == BaseCurrent:
 		return fmt.Sprintf("Checked against %s, which the branch already has.", base)
+	case c.Outcome == BaseClean && len(c.KnownFailures) > 0:
+		return fmt.Sprintf("Checked against %s, which is red by itself (%s): the merge is clean, and fails no other test.", base, text.Excerpt(text.List(c.KnownFailures)))
 	case c.Outcome == BaseClean:
 		return fmt.Sprintf("Checked against %s: the merge is clean.", base)
 	case c.Outcome == BaseMerged:
@@ -177,6 +183,7 @@ func (f BaseChecked) apply(s *State, at time.Time) error {
 		s.baseSettled = s.Product
 	}
 	s.BaseCheck, s.updateAsked = f.Check, false
+	addKnownFailures(s, f.Check)
 	s.mergedBase = cmp.Or(f.Shared, s.mergedBase)
 	if f.Spec == nil {
 		return nil

@@ -48,34 +48,65 @@ func (m Mainline) passedChecks(yield func(pipeline.CheckResult) bool) {
 	}
 }
 
-// TestFix is a commit of the sprint branch on which known failures first passed.
-type TestFix struct {
-	Commit Hash
-	Tests  []string
+// testsSince are tests that fail, or pass, from a commit on.
+type testsSince struct {
+	commit Hash
+	titles []string
 }
 
-// TestFixes lists the landings that fixed known failures. One that was taken off the branch again fixes none.
-func (s State) TestFixes() []TestFix {
+func (t testsSince) has(title string) bool { return slices.Contains(t.titles, title) }
+
+// addKnownFailures takes in the tests that fail on a later commit of the base.
+func addKnownFailures(s *State, check BaseCheck) {
+	if len(check.KnownFailures) > 0 {
+		s.KnownFailures = slices.Sorted(slices.Values(slices.Concat(s.KnownFailures, check.KnownFailures)))
+		s.laterFailures = immutable.Append(s.laterFailures, testsSince{check.Commit, check.KnownFailures})
+	}
+}
+
+// fixes lists the landings on which known failures pass. One that was taken off the branch again fixes none.
+func (s State) fixes() []testsSince {
 	if len(s.KnownFailures) == 0 {
 		return nil
 	}
-	var fixes []TestFix
+	var fixes []testsSince
 	for _, merge := range s.History {
 		if story := s.Story(merge.Story); story != nil && story.Dropped {
 			continue
 		}
 		if results, _ := s.Green(merge.Product); len(results.FixedTests()) > 0 {
-			fixes = append(fixes, TestFix{merge.Commit, results.FixedTests()})
+			fixes = append(fixes, testsSince{merge.Commit, results.FixedTests()})
 		}
 	}
 	return fixes
 }
 
+// KnownFailuresOn lists the tests that may fail on a commit: those that fail on
+// a base in its history, and that no landing there has fixed.
+func (s State) KnownFailuresOn(inHistory func(Hash) (bool, error)) ([]string, error) {
+	known := slices.Clone(s.KnownFailures)
+	for _, later := range s.laterFailures {
+		if merged, err := inHistory(later.commit); err != nil {
+			return nil, err
+		} else if !merged {
+			known = slices.DeleteFunc(known, later.has)
+		}
+	}
+	for _, fix := range s.fixes() {
+		if !slices.ContainsFunc(known, fix.has) {
+			continue
+		}
+		if fixed, err := inHistory(fix.commit); err != nil {
+			return nil, err
+		} else if fixed {
+			known = slices.DeleteFunc(known, fix.has)
+		}
+	}
+	return known, nil
+}
+
 // StillFailing lists the known failures that no landing has fixed.
 func (s State) StillFailing() []string {
-	failing := slices.Compact(slices.Clone(s.KnownFailures))
-	for _, fix := range s.TestFixes() {
-		failing = slices.DeleteFunc(failing, func(title string) bool { return slices.Contains(fix.Tests, title) })
-	}
-	return immutable.OrNil(failing)
+	failing, _ := s.KnownFailuresOn(func(Hash) (bool, error) { return true, nil })
+	return immutable.OrNil(slices.Compact(failing))
 }

@@ -40,7 +40,7 @@ func examineChecks(ctx context.Context, repo *gitops.Repository, c config.Config
 	}
 	var base baseline.Result
 	err = runner.Scratch(ctx, repo, c, func(jobs runner.Runner) (err error) {
-		if base, err = baseline.Run(ctx, jobs, req); err != nil {
+		if base, err = baseline.Run(ctx, jobs.Check, req); err != nil {
 			return err
 		}
 		return baseline.Remember(ctx, req, base)

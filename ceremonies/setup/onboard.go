@@ -36,7 +36,7 @@ func askOnboarder(ctx context.Context, repo *gitops.Repository, opts InitOptions
 		return advice.Errorf("the project has no tests yet, so the proposal cannot be tried").WithFix("run a sprint, whose first story sets them up")
 	}
 	return runner.Scratch(ctx, repo, req.Config, func(jobs runner.Runner) error {
-		base, err := baseline.Run(ctx, jobs, req)
+		base, err := baseline.Run(ctx, jobs.Check, req)
 		if err != nil {
 			return err
 		}

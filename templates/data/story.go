@@ -216,6 +216,8 @@ type CheckResult struct {
 	Exit int
 	// Flaky means that the check passed only on a retry.
 	TimedOut, Flaky bool
+	// KnownFailures counts the tests that failed as they do on the base. Exit is 0 if no other did.
+	KnownFailures int
 	// Output is an excerpt of the file at Log.
 	Output, Log, Elapsed string
 }
@@ -223,7 +225,7 @@ type CheckResult struct {
 // NewCheckResult converts a check's result.
 func NewCheckResult(r pipeline.CheckResult) CheckResult {
 	return CheckResult{
-		Check: newCheck(r.Check), Exit: r.Exit, TimedOut: r.TimedOut, Flaky: r.Flaky,
+		Check: newCheck(r.Check), Exit: r.Exit, TimedOut: r.TimedOut, Flaky: r.Flaky, KnownFailures: r.KnownFailures,
 		Output: r.Output, Log: r.Log, Elapsed: r.Elapsed.String(),
 	}
 }

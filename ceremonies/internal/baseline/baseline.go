@@ -47,8 +47,11 @@ type Result struct {
 	NamesTests bool
 }
 
+// Runner runs checks, as the Check of a job.Runner does.
+type Runner func(context.Context, job.Check) (job.CheckResult, error)
+
 // Check runs the checks on the base, unless Remember has just been given their result.
-func Check(ctx context.Context, jobs job.Runner, req Request) (Result, error) {
+func Check(ctx context.Context, jobs Runner, req Request) (Result, error) {
 	if result, age, found := recall(ctx, req); found {
 		req.Note.Printf("The checks passed on the base, %s, %s ago.", req.Base.Short(), text.Duration(age))
 		return result, nil
@@ -57,7 +60,7 @@ func Check(ctx context.Context, jobs job.Runner, req Request) (Result, error) {
 }
 
 // Run runs the checks on the base.
-func Run(ctx context.Context, jobs job.Runner, req Request) (Result, error) {
+func Run(ctx context.Context, jobs Runner, req Request) (Result, error) {
 	req.Note.Printf("Running the checks on the base, %s.", req.Base.Short())
 	ctx, stop := watch(ctx, req)
 	defer stop()
@@ -72,7 +75,7 @@ func Run(ctx context.Context, jobs job.Runner, req Request) (Result, error) {
 // run holds the state of checking one base.
 type run struct {
 	Request
-	jobs    job.Runner
+	jobs    Runner
 	dropped pipeline.CheckResults
 }
 
@@ -111,7 +114,7 @@ func (r *run) check(ctx context.Context) (Result, error) {
 // once runs the checks, and takes the optional ones that fail out of this run and all later ones.
 func (r *run) once(ctx context.Context, check job.Check) (job.CheckResult, error) {
 	check.Checks = immutable.Filter(check.Checks, func(c config.Check) bool { return !has(r.dropped, c.Name) })
-	result, err := setupwait.Check(ctx, setupwait.WithNotes(r.Note), func() (job.CheckResult, error) { return r.jobs.Check(ctx, check) })
+	result, err := setupwait.Check(ctx, setupwait.WithNotes(r.Note), func() (job.CheckResult, error) { return r.jobs(ctx, check) })
 	drops := func(c pipeline.CheckResult) bool { return c.Exit != 0 && slices.Contains(r.Optional, c.Check) }
 	r.dropped = append(r.dropped, immutable.Filter(result.Checks, drops)...)
 	result.Checks = slices.DeleteFunc(result.Checks, drops)

@@ -3,7 +3,6 @@ package caller
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
@@ -20,6 +19,8 @@ type Subject struct {
 	Story   backlog.StoryID
 	Product gitops.Hash
 	Parent  gitops.Hash
+	// Known are tests that may fail, besides the sprint's known failures.
+	Known []string
 }
 
 // Check returns the results of the sprint's checks on a product tree, which is
@@ -64,9 +65,12 @@ func (t *Team) Try(ctx context.Context, subject Subject, check job.Check) (job.C
 
 // try also reports whether another run of the checks overlapped this one.
 func (t *Team) try(ctx context.Context, subject Subject, check job.Check) (result job.CheckResult, overlapped bool, err error) {
-	if check.Known.Titles, err = t.knownFailures(ctx, subject.Parent); err != nil {
+	has := func(commit gitops.Hash) (bool, error) { return t.repo.IsAncestor(ctx, commit, subject.Parent) }
+	known, err := t.journal.State().KnownFailuresOn(has)
+	if err != nil {
 		return result, false, err
 	}
+	check.Known.Titles = append(known, subject.Known...)
 	result, err = setupwait.Check(ctx, t.store.AwaitSetup, func() (job.CheckResult, error) {
 		end, err := t.turns.take(ctx, t.runsAlone(check))
 		if err != nil {
@@ -81,20 +85,6 @@ func (t *Team) try(ctx context.Context, subject Subject, check job.Check) (resul
 // runsAlone is true of every check once two have collided, but for those that are cut off from the others.
 func (t *Team) runsAlone(check job.Check) bool {
 	return check.Alone || t.journal.State().ChecksCollide() && check.Isolation != job.IsolationRequired
-}
-
-// knownFailures lists the tests that may fail on a commit: those of the base that no story in its history has fixed.
-func (t *Team) knownFailures(ctx context.Context, commit gitops.Hash) ([]string, error) {
-	state := t.journal.State()
-	known := slices.Clone(state.KnownFailures)
-	for _, fix := range state.TestFixes() {
-		if fixed, err := t.repo.IsAncestor(ctx, fix.Commit, commit); err != nil {
-			return nil, err
-		} else if fixed {
-			known = slices.DeleteFunc(known, func(title string) bool { return slices.Contains(fix.Tests, title) })
-		}
-	}
-	return known, nil
 }
 
 func (t *Team) tryOnce(ctx context.Context, subject Subject, check job.Check) (job.CheckResult, error) {

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/baseline"
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
+	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/manifest"
@@ -32,7 +34,12 @@ func (q *Queue) CheckBase(ctx context.Context, branch string, base gitops.Hash) 
 			return checked, err
 		}
 	}
-	err = q.try(ctx, base)
+	return q.judgeMerge(ctx, state, checked)
+}
+
+// judgeMerge tries the merge, and leaves out the tests that the base is known to fail.
+func (q *Queue) judgeMerge(ctx context.Context, state sprints.State, checked sprints.BaseChecked) (sprints.BaseChecked, error) {
+	err := q.try(ctx, checked.Check.Commit, checked.Check.KnownFailures)
 	rejection, rejected := errors.AsType[*Rejection](err)
 	if !rejected {
 		checked.Check.Outcome = sprints.BaseClean
@@ -42,8 +49,8 @@ func (q *Queue) CheckBase(ctx context.Context, branch string, base gitops.Hash) 
 }
 
 // try finds out whether the user can merge the sprint into its base, and moves nothing.
-// Their git settles no list, so a conflict in one is a *Rejection here too.
-func (q *Queue) try(ctx context.Context, base gitops.Hash) error {
+// Their git settles no list, so a conflict in one is a *Rejection here too. Known are tests that fail on the base.
+func (q *Queue) try(ctx context.Context, base gitops.Hash, known []string) error {
 	state := q.Journal.State()
 	merged, err := q.Repo.Merge(ctx, state.Tip, base, state.Rules.Hidden...)
 	if err != nil {
@@ -58,7 +65,11 @@ func (q *Queue) try(ctx context.Context, base gitops.Hash) error {
 		return err
 	}
 	opts := gitops.CommitOptions{Tree: merged.GitTree, Parents: []gitops.Hash{state.Tip, base}, Message: q.mergeSubject(ctx, base) + "\n"}
-	return q.check(ctx, merge, func() (caller.Subject, error) { return q.candidate(ctx, merge, opts) })
+	return q.check(ctx, merge, func() (caller.Subject, error) {
+		subject, err := q.candidate(ctx, merge, opts)
+		subject.Known = known
+		return subject, err
+	})
 }
 
 // SkippedBase returns the fact that says why a sprint was not checked against its base.
@@ -159,17 +170,37 @@ func (q *Queue) blame(ctx context.Context, state sprints.State, checked sprints.
 			return checked, err
 		}
 	}
-	if state.Config.ChecksRemotely() {
+	if state.Config.ChecksRemotely() || len(checked.Check.KnownFailures) > 0 {
 		return brokenBase(state, checked, rejection), nil
 	}
 	tree, err := product.Of(ctx, q.Repo, state, base)
 	if err != nil {
 		return checked, err
 	}
-	results, err := q.Caller.Check(ctx, caller.Subject{Product: tree, Parent: base})
-	if failure, red := results.Failure(); red && sprints.BlamesBase(state, rejection.Conflicts, failure) {
-		checked.Check.Outcome, checked.Check.FailedCheck, checked.Check.Conflicts = sprints.BaseRed, failure.Name, rejection.Conflicts
-		return checked, err
+	subject := caller.Subject{Product: tree, Parent: base}
+	results, err := q.Caller.Check(ctx, subject)
+	failure, red := results.Failure()
+	if err != nil || !red || !sprints.BlamesBase(state, rejection.Conflicts, failure) {
+		return brokenBase(state, checked, rejection), err
 	}
-	return brokenBase(state, checked, rejection), err
+	// A sprint that is to fix its base takes no failure for a known one.
+	if len(failure.FailedTests) > 0 && state.BaseFailure == nil {
+		if checked.Check.KnownFailures, err = q.failuresOf(ctx, state, subject); err != nil {
+			return checked, err
+		} else if len(checked.Check.KnownFailures) > 0 {
+			return q.judgeMerge(ctx, state, checked)
+		}
+	}
+	checked.Check.Outcome, checked.Check.FailedCheck, checked.Check.Conflicts = sprints.BaseRed, failure.Name, rejection.Conflicts
+	return checked, nil
+}
+
+// failuresOf lists the tests that fail on a later commit of the base, and that the sprint did
+// not start with. It is empty if they cannot be taken for known failures.
+func (q *Queue) failuresOf(ctx context.Context, state sprints.State, base caller.Subject) ([]string, error) {
+	try := func(ctx context.Context, check job.Check) (job.CheckResult, error) {
+		return q.Caller.Try(ctx, base, check)
+	}
+	found, err := baseline.Run(ctx, try, baseline.Request{Repo: q.Repo, Base: base.Parent, Config: state.Config})
+	return slices.DeleteFunc(found.KnownFailures, func(title string) bool { return slices.Contains(state.KnownFailures, title) }), err
 }

@@ -33,7 +33,7 @@ func (o *opening) checkBase(ctx context.Context, jobs job.Runner, params sprints
 		return []sprints.Fact{sprints.Open(params)}, nil
 	}
 	req := baseline.Request{Repo: o.repo, Base: params.Base, Config: params.Config, Detection: o.detected, ToFix: o.in.FixBase, Note: o.in.Note}
-	base, err := baseline.Check(ctx, jobs, req)
+	base, err := baseline.Check(ctx, jobs.Check, req)
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,7 @@ func (p Prover) Probe(ctx context.Context, story Story) (pipeline.Probe, error) 
 
 func (t *trial) tryInTime(ctx context.Context, mutants []mutate.Mutant) (pipeline.Probe, error) {
 	if len(mutants) == 0 {
-		return pipeline.Probe{Note: "The story changes no line of code that the probe can break."}, nil
+		return pipeline.Probe{Note: "The story changes no line of code that the probe can break."}, ctx.Err()
 	}
 
 	timed := ctx
