@@ -55,7 +55,7 @@ func (v *verifier) rerun(ctx context.Context) error {
 		return cannot(failed("the manifest's settings have no check named %s", config.TestCheck))
 	}
 
-	return runner.Scratch(ctx, v.repo, r.config, func(jobs runner.Runner) error {
+	return runner.Fresh(ctx, v.repo, r.config, func(jobs runner.Runner) error {
 		r.runner = jobs
 		r.announce()
 		// Where the checks cannot pass at all, a test that fails proves nothing.

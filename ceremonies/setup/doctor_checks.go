@@ -34,7 +34,7 @@ func examineChecks(ctx context.Context, repo *gitops.Repository, c config.Config
 	}
 	req := baseline.Request{Repo: repo, Config: c, Detection: detected, Note: opts.Note, NoteSteps: true}
 	if req.Base, err = baseOf(ctx, repo); opts.SkipChecks || err != nil {
-		examineTools(req, opts.Report)
+		examineTools(ctx, req, opts.Report)
 		opts.Report(healthy("checks", "not run: %s", namesOf(c.Checks.With(detected.Optional...))))
 		return
 	}
@@ -61,9 +61,8 @@ func baseOf(ctx context.Context, repo *gitops.Repository) (gitops.Hash, error) {
 	return tags.ProductCommit(ctx, repo, head)
 }
 
-// examineTools is not for checks that have passed: a version manager may have supplied their tools.
-func examineTools(req baseline.Request, report func(Diagnosis)) {
-	if missing := baseline.MissingTools(req); len(missing) > 0 {
+func examineTools(ctx context.Context, req baseline.Request, report func(Diagnosis)) {
+	if missing := baseline.MissingTools(ctx, req); len(missing) > 0 {
 		report(Diagnosis{"tools", Fault, "the detected checks need " + text.List(missing) + ", which the PATH lacks",
 			"install that, or set `checks` and `workspace.setup` in " + config.Path})
 	}
@@ -91,7 +90,7 @@ func examineFailure(ctx context.Context, req baseline.Request, failure pipeline.
 		report(healthy("checks", "the project has no tests yet, so a sprint's first story sets them up"))
 		return
 	}
-	examineTools(req, report)
+	examineTools(ctx, req, report)
 	report(Diagnosis{"checks", Fault, "on a clean checkout, " + baseline.Explain(ctx, req, failure),
 		"correct `checks` or `workspace` in " + config.Path + "; or commit a fix; or run a sprint with --fix-base"})
 }

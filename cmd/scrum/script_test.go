@@ -24,7 +24,7 @@
 //	status [SPRINT] PATH=VALUE...  assert on `scrum status --json`, as in US-1.state=completed,
 //	                             stops.0.cause=paused or stops=[]; it replaces stdout
 //	sandboxed [TOOL...]          put bubblewrap and the tools on the PATH, or skip
-//	tools TOOL...                put the tools on the PATH, or skip
+//	needs TOOL...                put the tools on the PATH, or skip
 //	doc FILE                     put a document of sprint-1 on stdout
 //
 // The condition [long] holds in `make test-long`. A slow script starts with "[!long] skip".
@@ -53,7 +53,6 @@ type scriptCommand = func(ts *testscript.TestScript, negated bool, args []string
 
 var commands = map[string]scriptCommand{
 	"sandboxed": plain(0, cmdSandboxed),
-	"tools":     plain(1, cmdTools),
 	"project":   plain(0, cmdProject),
 	"configure": plain(1, cmdConfigure),
 	"stories":   plain(1, cmdStories),

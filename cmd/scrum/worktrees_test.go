@@ -1,7 +1,9 @@
 package main
 
 import (
+	"os"
 	"os/exec"
+	"slices"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -22,4 +24,8 @@ func cmdNeeds(ts *testscript.TestScript, tools []string) {
 	}
 	_, err := gittest.ToolPath(stageOf(ts).path(".tools"), tools...)
 	ts.Check(err)
+	if slices.Contains(tools, "go") {
+		// Or the script would compile the standard library.
+		ts.Setenv("GOCACHE", os.Getenv("GOCACHE"))
+	}
 }

@@ -4,14 +4,15 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/copies"
+	"github.com/scrum-cli/scrum/ceremonies/internal/projectenv"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/internal/glob"
 	"github.com/scrum-cli/scrum/internal/immutable"
@@ -32,7 +33,7 @@ var (
 // say how a worktree differs from the user's checkout, and which setting would help.
 func Explain(ctx context.Context, req Request, failure pipeline.CheckResult) string {
 	failure.Log = ""
-	hints := slices.Concat(toolHints(req), fileHints(ctx, req, failure), checkHints(req, failure))
+	hints := slices.Concat(toolHints(ctx, req), fileHints(ctx, req, failure), checkHints(req, failure))
 	if len(hints) == 0 {
 		return templates.CheckFailure(failure) + "\n\nYour checkout has no file that the worktree lacks, so it probably fails there too."
 	}
@@ -40,18 +41,21 @@ func Explain(ctx context.Context, req Request, failure pipeline.CheckResult) str
 }
 
 // MissingTools lists the programs that the detected commands need, and that are not on the PATH.
-func MissingTools(req Request) []string {
+func MissingTools(ctx context.Context, req Request) []string {
 	if req.Config.Fleet.On() {
 		return nil
 	}
+	dirs := filepath.SplitList(projectenv.Of(ctx, req.Repo).Path())
 	return immutable.Filter(req.Tools, func(tool string) bool {
-		_, err := exec.LookPath(tool)
-		return err != nil
+		return !slices.ContainsFunc(dirs, func(dir string) bool {
+			_, err := os.Stat(filepath.Join(dir, tool))
+			return err == nil
+		})
 	})
 }
 
-func toolHints(req Request) []string {
-	return immutable.Map(MissingTools(req), func(tool string) string {
+func toolHints(ctx context.Context, req Request) []string {
+	return immutable.Map(MissingTools(ctx, req), func(tool string) string {
 		return tool + " is not on your PATH: install it, or set `checks` and `workspace.setup` to commands that do without it."
 	})
 }

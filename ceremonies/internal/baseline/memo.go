@@ -13,6 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/copies"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
+	"github.com/scrum-cli/scrum/ceremonies/internal/projectenv"
 	"github.com/scrum-cli/scrum/gitops"
 )
 
@@ -61,7 +62,7 @@ func recall(ctx context.Context, req Request) (_ Result, age time.Duration, foun
 func keyOf(ctx context.Context, req Request) (string, error) {
 	c := req.Config
 	sum := sha256.New()
-	inputs := []any{req.Base, c.Checks, req.Optional, c.CheckRetries, c.Timeouts.Check, c.Proof.JUnit, c.Workspace, c.Sandbox, c.Fleet, os.Getenv("PATH")}
+	inputs := []any{req.Base, c.Checks, req.Optional, c.CheckRetries, c.Timeouts.Check, c.Proof.JUnit, c.Workspace, c.Sandbox, c.Fleet, projectenv.Of(ctx, req.Repo).Path()}
 	if err := json.NewEncoder(sum).Encode(inputs); err != nil {
 		return "", err
 	}

@@ -46,6 +46,9 @@ func IgnorePatterns(worktree string) (patterns []string) {
 	if slices.ContainsFunc(files, func(file string) bool { return filepath.Base(file) == "Cargo.toml" }) {
 		patterns = append(patterns, "/target/")
 	}
+	if slices.ContainsFunc(files, func(file string) bool { return filepath.Base(file) == "package.json" }) {
+		patterns = append(patterns, "node_modules/")
+	}
 	return patterns
 }
 

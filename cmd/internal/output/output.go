@@ -64,7 +64,7 @@ func printFacts(w io.Writer, s overview.Sprint) {
 		fmt.Fprintf(table, "Pull request:\t%s\n", text.OneLine(fmt.Sprint(pull.URL, " ", pull.Story, " ", pull.Outcome)))
 	}
 	if len(s.Worktrees) > 0 {
-		fmt.Fprintf(table, "Worktrees:\t%d, in %s\n", len(s.Worktrees), filepath.Dir(s.Worktrees[0]))
+		fmt.Fprintf(table, "Worktrees:\t%d, in %s\n", len(s.Worktrees), filepath.Dir(filepath.Dir(s.Worktrees[0])))
 	}
 	fmt.Fprintf(table, "Cost:\t%s\n", Spending(s.State))
 	if running := s.RunningOn(""); len(running) > 0 {
