@@ -137,7 +137,7 @@ func (c call) linter() (linter, bool) {
 func (c call) runsTests() bool { return slices.ContainsFunc(allRunners(), c.is) }
 
 // plumbing are the programs that check nothing themselves.
-var plumbing = lazy.Regexp(`^(?:echo|printf|exit|true|false|:|\[|\$|\.|test|set|unset|shift|trap|source|export|read|eval|command|which|type|` +
+var plumbing = lazy.Regexp(`^(?:echo|printf|exit|return|true|false|:|\[|\$|\.|test|set|unset|shift|trap|source|export|read|eval|command|which|type|` +
 	`cat|cp|mv|rm|rimraf|del-cli|ln|ls|mkdir|mktemp|touch|chmod|chown|tar|unzip|tee|sed|awk|grep|cut|tr|sort|uniq|head|tail|wc|find|jq|diff|` +
 	`dirname|basename|pwd|date|uname|sleep|kill|git|gh|curl|wget|apt|apt-get|apk|brew|choco|rustup|corepack|docker|docker-compose|` +
 	`codecov|coveralls|goveralls|coverage|twine)$`)
@@ -153,7 +153,7 @@ func (c call) isWork() bool {
 	if hasFlag(c.args, "--version") {
 		return false
 	}
-	return c.tool() != "" || !plumbing().MatchString(path.Base(c.args[0])) && !hasFlag(c.args[:min(len(c.args), 3)], fetches...)
+	return c.tool() != "" || c.is("cargo xtask") || !plumbing().MatchString(path.Base(c.args[0])) && !hasFlag(c.args[:min(len(c.args), 3)], fetches...)
 }
 
 // isSameTool reports whether two calls do the same job in the same directory.

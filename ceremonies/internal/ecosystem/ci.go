@@ -84,7 +84,7 @@ type workflowStep struct {
 
 var (
 	shipping    = lazy.Regexp(`(?i)^(?:release|publish|deploy|autofix)`)
-	expression  = lazy.Regexp(`\$\{\{\s*(.*?)\s*\}\}`)
+	expression  = lazy.Regexp(`\$\{\{.*?\}\}|<< *[\w.-]+ *>>`)
 	envValue    = lazy.Regexp(`\$\{\{\s*env\.(\w+)\s*\}\}`)
 	checkoutDir = lazy.Regexp(`^.*\$\{GITHUB_(?:WORKSPACE|REPOSITORY)\}`)
 	otherSystem = lazy.Regexp(`(?i)^(?:windows|macos)`)
@@ -152,14 +152,21 @@ const maxVariants = 16
 
 var matrixValue = lazy.Regexp(`\$\{\{\s*matrix\.([\w-]+)\s*\}\}`)
 
-// expand returns a step for each value of the first key of the matrix that it uses.
+// expand returns the step with the first value of each key of the matrix that it
+// uses, and again for each other value of one key.
 func (j workflowJob) expand(s step) []step {
-	variants := []step{s}
-	if m := matrixValue().FindStringSubmatch(s.dir + s.script); m != nil && len(j.values(m[1])) > 0 {
-		variants = immutable.Map(j.values(m[1]), func(value string) step {
-			return step{strings.ReplaceAll(s.dir, m[0], value), strings.ReplaceAll(s.script, m[0], value), s.special}
-		})
+	var firsts []string
+	others := [][]string{nil}
+	for _, m := range matrixValue().FindAllStringSubmatch(s.dir+s.script, maxVariants) {
+		if values := j.values(m[1]); len(values) > 0 && !slices.Contains(firsts, m[0]) {
+			firsts = append(firsts, m[0], values[0])
+			others = append(others, immutable.Map(values[1:], func(value string) []string { return []string{m[0], value} })...)
+		}
 	}
+	variants := immutable.Map(others, func(other []string) step {
+		values := strings.NewReplacer(slices.Concat(other, firsts)...)
+		return step{values.Replace(s.dir), values.Replace(s.script), s.special}
+	})
 	return immutable.Map(variants, func(v step) step {
 		dir := path.Clean(checkoutDir().ReplaceAllString(asVariables(v.dir), "."))
 		return step{dir, asVariables(v.script), v.special || needsMore().MatchString(v.script)}
@@ -187,7 +194,7 @@ func (j workflowJob) values(key string) []string {
 	return values[:min(len(values), maxVariants)]
 }
 
-// asVariables turns a workflow's expressions into variables, which a shell parser can read.
+// asVariables turns the expressions of GitHub and CircleCI into variables, which a shell parser can read.
 func asVariables(text string) string {
 	return expression().ReplaceAllStringFunc(text, func(found string) string {
 		return "${" + cmp.Or(strings.ToUpper(strings.ReplaceAll(slug(found), "-", "_")), "VALUE") + "}"
@@ -241,7 +248,7 @@ func scriptSteps(value any, within step) []step {
 		}
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			if script := scriptText(value[key]); script != "" && slices.Contains([]string{"script", "run", "command"}, key) {
-				steps = append(steps, step{within.dir, script, within.special})
+				steps = append(steps, step{within.dir, asVariables(script), within.special})
 			} else if !shipping().MatchString(key) {
 				steps = append(steps, scriptSteps(value[key], within)...)
 			}

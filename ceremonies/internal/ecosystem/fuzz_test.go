@@ -14,16 +14,18 @@ func FuzzFind(f *testing.F) {
 	for _, seed := range []string{
 		jest,
 		`{"workspaces": ["*"], "scripts": {"test": "turbo test && npm run lint", "lint": "run-s l*"}, "tasks": {"test": "deno task test"}}`,
-		workflow("make test", "tox -e a", "nox -s tests", "cargo test -F a --manifest-path sub/Cargo.toml", "uv run mypy 'a b'", "npx c8 pnpm -r test"),
+		workflow("make test", "just test", "poe a", "pdm run a", "tox -e a", "nox -s tests", "cargo test -F a --manifest-path sub/Cargo.toml", "uv run mypy 'a b'", "npx c8 pnpm -r test"),
 		"go 1.22\nuse ./sub\nreplace a => ../a\n",
 		"A = $(A)\ntest: test lint\n\t$(MAKE) -C sub $(A)\nlint:\n\tpre-commit run\n",
 		"[workspace]\nmembers = ['*']\n[features]\na = ['a']\n[tool.ruff]\n[dependency-groups]\ntest = ['mock']\n",
 		"[testenv]\ndeps = mock\ncommands = tox\ntestpaths = sub\n",
 		"def tests(session):\n    session.run('nox', '-s', 'tests')\n",
+		"a := 'b'\n@test *x: test\n  {{a}} {{ x }}\n",
+		"[tool.poe.tasks]\na = ['a', {ref = 'a'}]\n[tool.pdm.scripts]\na.composite = ['a']\n",
 	} {
 		f.Add(seed, seed)
 	}
-	names := strings.Fields("go.mod go.work Cargo.toml package.json pnpm-workspace.yaml deno.json composer.json Gemfile mix.exs Makefile " +
+	names := strings.Fields("go.mod go.work Cargo.toml package.json pnpm-workspace.yaml deno.json composer.json Gemfile mix.exs Makefile justfile " +
 		"pyproject.toml requirements.txt setup.py tox.ini noxfile.py a.csproj a_test.go test_a.py a.test.js tests/a.rs")
 	checkName := regexp.MustCompile(`^[a-z0-9][a-z0-9-]*$`)
 	f.Fuzz(func(t *testing.T, manifest, pipeline string) {

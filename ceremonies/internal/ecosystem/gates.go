@@ -116,7 +116,7 @@ func (t *tree) lint(linters []linter, prefix string) []gate {
 
 var (
 	fixFlag   = lazy.Regexp(`^--(?:fix|write|apply|apply-unsafe|fix-only|in-place|auto-?correct(?:-all)?)(?:=true)?$`)
-	fixCalls  = lazy.Regexp(`^(?:\S+ (?:fix|tidy)\b|lint-staged|nano-staged|pretty-quick|sort-package-json|fixpack|git (?:add|checkout|stash|commit|reset)|sed -i)`)
+	fixCalls  = lazy.Regexp(`^(?:\S+ (?:fix|tidy)\b|lint-staged|nano-staged|pretty-quick|sort-package-json|fixpack|git (?:add|checkout|stash|commit|reset)|(?:sed|perl) -p?i)`)
 	watchMode = lazy.Regexp(`--watch(?:All)?(?:=true)?(?:\s|$)|\bnodemon\b|\bvitest (?:watch|dev)\b|\b(?:mocha|vitest|ava|tsc|rollup|webpack)\b.* -w\b`)
 )
 

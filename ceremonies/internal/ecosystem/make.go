@@ -79,21 +79,40 @@ func (makefile) detect(t *tree) toolchain {
 }
 
 func readRules(t *tree) *rules {
-	return parsed(t, "Makefile", func() *rules {
-		r := &rules{targets: map[string]rule{}, variables: map[string]string{"MAKE": "make"}}
-		text := strings.ReplaceAll(t.read(t.first(makefileNames...)), "\\\n", " ")
-		for _, m := range makeVariable().FindAllStringSubmatch(text, -1) {
-			r.variables[m[1]] = cmp.Or(r.variables[m[1]], strings.TrimSpace(m[2]))
-		}
-		for _, m := range makeRule().FindAllStringSubmatch(text, -1) {
-			for target := range strings.FieldsSeq(m[1]) {
-				old := r.targets[target]
-				r.targets[target] = rule{append(old.needs, strings.Fields(m[2])...), old.recipe + m[3] + m[4]}
-				r.first = cmp.Or(r.first, when(target[0] != '.', target))
-			}
-		}
-		return r
+	return parsed(t, "Makefile", func() *rules { return parseRules(t.read(t.first(makefileNames...))) })
+}
+
+var (
+	justParameters = lazy.Regexp(`(?m)^@?([\w-]+)(?: [^:\n]*)?:( .*)?$`)
+	justString     = lazy.Regexp(`(?m)^(\w+ *:= *)["'](.*)["']$`)
+	justIndent     = lazy.Regexp(`(?m)^ +`)
+	justValue      = lazy.Regexp(`\{\{ *(.*?) *\}\}`)
+)
+
+// readRecipes reads a justfile as the makefile that it nearly is.
+func readRecipes(t *tree) *rules {
+	return parsed(t, "justfile", func() *rules {
+		text := strings.ReplaceAll(t.read(t.first("justfile", "Justfile", ".justfile")), "$", "$$")
+		text = justParameters().ReplaceAllString(text, "$1:$2")
+		text = justString().ReplaceAllString(text, "$1$2")
+		return parseRules(justValue().ReplaceAllString(justIndent().ReplaceAllString(text, "\t"), "$$($1)"))
 	})
+}
+
+func parseRules(text string) *rules {
+	r := &rules{targets: map[string]rule{}, variables: map[string]string{"MAKE": "make"}}
+	text = strings.ReplaceAll(text, "\\\n", " ")
+	for _, m := range makeVariable().FindAllStringSubmatch(text, -1) {
+		r.variables[m[1]] = cmp.Or(r.variables[m[1]], strings.TrimSpace(m[2]))
+	}
+	for _, m := range makeRule().FindAllStringSubmatch(text, -1) {
+		for target := range strings.FieldsSeq(m[1]) {
+			old := r.targets[target]
+			r.targets[target] = rule{append(old.needs, strings.Fields(m[2])...), old.recipe + m[3] + m[4]}
+			r.first = cmp.Or(r.first, when(target[0] != '.', target))
+		}
+	}
+	return r
 }
 
 func (r rule) works() bool {
@@ -118,13 +137,16 @@ func (r *rules) expand(text string, depth int) string {
 }
 
 func (makefile) unwrap(t *tree, args []string) ([]call, bool) {
-	if args[0] != "make" {
+	if args[0] != "make" && args[0] != "just" {
 		return nil, false
 	}
 	for _, dir := range flagValues(args, "-C", "--directory") {
 		t = t.at(t.path(dir))
 	}
 	r := readRules(t)
+	if args[0] == "just" {
+		r = readRecipes(t)
+	}
 	targets := operands(args[1:], "-C", "--directory", "-j")
 	if len(targets) == 0 {
 		targets = []string{r.first}
@@ -133,7 +155,7 @@ func (makefile) unwrap(t *tree, args []string) ([]call, bool) {
 	for _, target := range targets {
 		for _, need := range r.targets[target].needs {
 			if _, isTarget := r.targets[need]; isTarget {
-				calls = append(calls, call{dir: t.dir, args: []string{"make", need}})
+				calls = append(calls, call{dir: t.dir, args: []string{args[0], need}})
 			}
 		}
 		// Each line has a shell of its own.

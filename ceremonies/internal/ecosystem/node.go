@@ -41,7 +41,7 @@ var (
 		{kind: lintGate, tool: "standard"},
 		{kind: lintGate, tool: "oxlint"},
 		{kind: lintGate, tool: "vue-cli-service lint", checkFlags: []string{"--no-fix"}},
-		{kind: formatGate, tool: "oxfmt", checkFlags: []string{"--check", "--list-different"}},
+		{kind: formatGate, tool: "oxfmt", args: "--check", configs: ".oxfmtrc.{json,jsonc}", checkFlags: []string{"--check", "--list-different"}},
 		{kind: formatGate, tool: "dprint", checkFlags: []string{"check"}},
 	}
 	// linterPackages are those that are not named as their program is.
@@ -219,7 +219,10 @@ func (p nodePackage) testCommand() (command, obstacle string) {
 // testIsEndToEnd reports whether the test script includes tests that the unit script spares.
 func (p nodePackage) testIsEndToEnd(unit string) bool {
 	all := p.commandsOf(p.Scripts["test"])
-	if needsBrowser(all) {
+	isEndToEnd := func(c call) bool {
+		return isNodeRunner(c) && e2eScript().MatchString(words(flagValues(c.args, "--config", "-c")...))
+	}
+	if needsBrowser(all) || slices.ContainsFunc(all, isEndToEnd) {
 		return true
 	}
 	isInCI := func(calls []call) bool {
@@ -314,7 +317,7 @@ var gateScripts = []struct{ kind, names string }{
 }
 
 var (
-	checkScript   = lazy.Regexp(`^(?:lint|check|format|prettier|type|knip)|check$|^test.*(?:types|dts)$`)
+	checkScript   = lazy.Regexp(`^(?:lint|check|format|prettier|type|knip)|check$|^test.*(?:types?|dts)$`)
 	writingScript = lazy.Regexp(`gen|build|doc|fix|write|update`)
 )
 

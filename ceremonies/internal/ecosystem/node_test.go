@@ -64,6 +64,7 @@ func TestNodeScripts(t *testing.T) {
 		{"watches before the end", scripts(`"test": "jest --watch && eslint ."`), summary{}},
 		{"only a unit script", scripts(`"test:unit": "jest"`), runs("run test:unit")},
 		{"a browser in the test script", scripts(`"test": "npm run test:unit && playwright test", "test:unit": "jest"`), runs("run test:unit")},
+		{"end-to-end settings", scripts(`"test": "npm run unit && vitest run -c e2e.config.ts", "unit": "vitest run"`), runs("run unit")},
 		{"only a browser", scripts(`"test": "playwright test"`), runs("test")},
 		{"no script, and a runner", files{"package.json": `{"devDependencies": {"vitest": "3"}}`, "a.test.ts": ""}, summary{
 			Name: "Node (npm)", Setup: npmInstall, Test: "CI=true npx --no-install vitest run", Keep: "node_modules",

@@ -126,7 +126,7 @@ func located(what, dir string) string {
 	return what + " in " + dir + "/"
 }
 
-// maxNamed is how many things an entry of LeftOut names.
+// maxNamed is how many things a short list names.
 const maxNamed = 4
 
 // summarize makes one entry of those that have the same reason.
@@ -139,13 +139,18 @@ func summarize(left []LeftOut) []LeftOut {
 	}
 	var entries []LeftOut
 	for _, why := range reasons {
-		named := union(things[why])
-		if more := len(named) - maxNamed; more > 1 {
-			named = append(named[:maxNamed], fmt.Sprintf("%d more", more))
-		}
-		entries = append(entries, LeftOut{listOf(named), why})
+		entries = append(entries, LeftOut{shortList(things[why]), why})
 	}
 	return entries
+}
+
+// shortList names the first few items, each once, and counts the rest.
+func shortList(items []string) string {
+	named := union(items)
+	if more := len(named) - maxNamed; more > 1 {
+		named = append(named[:maxNamed], fmt.Sprintf("%d more", more))
+	}
+	return listOf(named)
 }
 
 // listOf joins words as in "a, b and c".

@@ -197,6 +197,8 @@ type pyproject struct {
 		Poetry *struct {
 			Group map[string]struct{ Optional bool }
 		}
+		Poe   struct{ Tasks map[string]any }
+		PDM   struct{ Scripts map[string]any }
 		Hatch struct {
 			Envs map[string]struct {
 				Dependencies, Features []string
@@ -587,6 +589,20 @@ const declaresDependencies = `(^dependencies|install_requires) *= *(\[ *)?([^][ 
 
 var declaresOnBase = lazy.Regexp(`(?m)` + strings.Replace(declaresDependencies, "[^][", `[^\]\[`, 1))
 
+// printsOptional prints what the extras and groups of pyproject.toml require, apart from
+// its arguments, the project itself, and what is only for some systems.
+const printsOptional = `import sys, tomllib; t = tomllib.load(open("pyproject.toml", "rb")); p = t.get("project", {}); ` +
+	`lists = [*p.get("optional-dependencies", {}).values(), *t.get("dependency-groups", {}).values()]; ` +
+	`print(*(r.replace(" ", "") for r in sum(lists, []) if type(r) is str and r not in sys.argv and ";" not in r and r.split("[")[0] != p.get("name")))`
+
+// addedOptional is a command that prints what a story has added to the extras and groups.
+func addedOptional(project pyproject) string {
+	lists := slices.AppendSeq(slices.Collect(maps.Values(project.Groups)), maps.Values(cmp.Or(project.Project, &projectTable{}).Extras))
+	known := union(immutable.Map(slices.Concat(lists...), scriptText))
+	slices.Sort(known)
+	return words("grep -Eqs 'optional-dependencies|dependency-groups' pyproject.toml && python3 -c", shell.Quote(printsOptional), shell.Join(known...))
+}
+
 // installOnceNeeded is the setup of a project without dependencies. It does nothing
 // until a story declares the first one, unless pytest or a linter is missing.
 func installOnceNeeded(t *tree, runner pythonRunner, gates []gate, linters string) string {
@@ -597,6 +613,7 @@ func installOnceNeeded(t *tree, runner pythonRunner, gates []gate, linters strin
 	needs := joinPresent([]string{
 		when(len(files) > 0, `grep -ls '^[^#[:space:]]' `+words(files...)+` | sed 's/^/-r /'`),
 		when(!declaresOnBase().MatchString(t.read(manifest)), "grep -Eqs "+shell.Quote(declaresDependencies)+" "+manifest+" && echo ' -e .'"),
+		when(t.has("pyproject.toml"), addedOptional(readPyproject(t))),
 		when(usesPytest, "python3 -c 'import pytest' 2>/dev/null || echo pytest"),
 		"true",
 	}, "; ")
@@ -729,6 +746,11 @@ func (python) unwrap(t *tree, args []string) ([]call, bool) {
 		if script := slices.IndexFunc(args, func(arg string) bool { return path.Base(arg) == "manage.py" || arg == pytest }); script > 0 {
 			return t.runs(args[script:]...)
 		}
+	case program == "poe" && len(args) > 1:
+		calls := t.calls(taskScript(readPyproject(t).Tool.Poe.Tasks[args[1]], "poe "))
+		return calls, len(calls) > 0
+	case c.is("pdm run") && len(args) > 2 && readPyproject(t).Tool.PDM.Scripts[args[2]] != nil:
+		return t.calls(taskScript(readPyproject(t).Tool.PDM.Scripts[args[2]], "pdm run ")), true
 	case c.is("uv run"), c.is("poetry run"), c.is("pdm run"), c.is("pipenv run"), c.is("pipx run"):
 		return t.runs(skipFlags(args[2:], uvValuedFlags...)...)
 	case c.is("uvx"), c.is("uv pip"):
@@ -745,6 +767,24 @@ func (python) unwrap(t *tree, args []string) ([]call, bool) {
 		return calls, len(calls) > 0
 	}
 	return nil, false
+}
+
+// taskScript returns what a task of Poe or PDM runs. A string in a list names
+// another task, and gets the runner's command before it.
+func taskScript(task any, runner string) string {
+	switch task := task.(type) {
+	case []any:
+		return joinPresent(immutable.Map(task, func(item any) string {
+			_, isName := item.(string)
+			return when(isName, runner) + taskScript(item, runner)
+		}), "\n")
+	case map[string]any:
+		return cmp.Or(
+			strings.ReplaceAll(scriptText(task["cmd"]), "\n", " "), scriptText(task["shell"]), taskScript(task["sequence"], runner),
+			taskScript(task["composite"], runner), when(task["ref"] != nil, runner+scriptText(task["ref"])),
+		)
+	}
+	return scriptText(task)
 }
 
 var (

@@ -43,6 +43,10 @@ func (ruby) detect(t *tree) toolchain {
 		keep:  []string{"/.bundle", "/vendor/bundle", "/Gemfile.lock"},
 		tools: []string{"ruby", "bundle"},
 	}
+	if found.test == loadsRubyTests && len(t.named("*.gemspec")) == 0 {
+		// Beside another language, such tests drive its program once that is installed.
+		found.confidence = scripted
+	}
 	if !t.hasAny(rubyTestFile()) {
 		// A Gemfile alone is often there for Jekyll or CocoaPods.
 		found.confidence, found.test = declared, when(len(t.named("*.gemspec")) > 0, found.test)
@@ -58,6 +62,9 @@ func (ruby) detect(t *tree) toolchain {
 	return found
 }
 
+// loadsRubyTests is for a project that names no way to run its tests.
+const loadsRubyTests = `bundle exec ruby -Ilib -Itest -Ispec -e 'Dir["./{test,spec}/**/{test_*,*_test,*_spec}.rb"].each { |file| require file }'`
+
 func rubyTests(t *tree) string {
 	switch {
 	case t.has(".rspec"), t.hasAny(rspecFile()) && t.mentions("rspec", append(t.named("*.gemspec"), "Gemfile")...):
@@ -69,7 +76,7 @@ func rubyTests(t *tree) string {
 	case t.has("Rakefile") && len(t.invocations("rake")) > 0:
 		return "bundle exec rake"
 	}
-	return `bundle exec ruby -Ilib -Itest -Ispec -e 'Dir["./{test,spec}/**/{test_*,*_test,*_spec}.rb"].each { |file| require file }'`
+	return loadsRubyTests
 }
 
 func (ruby) localPaths(t *tree) []string { return captures(gemPath(), t.read("Gemfile")) }

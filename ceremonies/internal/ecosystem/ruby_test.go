@@ -13,6 +13,7 @@ func TestRuby(t *testing.T) {
 		{"rspec", files{"Gemfile": "gem 'rspec'", "spec/a_spec.rb": ""}, runs("rspec")},
 		{"rake", files{"Gemfile": "", "Rakefile": "Rake::TestTask.new", "test/test_a.rb": ""}, runs("rake test")},
 		{"rails", files{"Gemfile": "", "config/application.rb": "", "test/a_test.rb": ""}, runs("rails test")},
+		{"loose tests beside another language", files{"Gemfile": "", "test/test_a.rb": "", "Cargo.toml": ""}, cargo("")},
 		{"a site", files{"Gemfile": "gem 'jekyll'"}, summary{}},
 	})
 	checkExtras(t, []extras{

@@ -131,6 +131,7 @@ func wheel(t *testing.T) string {
 
 func TestStoryAddsTheFirstDependency(t *testing.T) {
 	const script = `{"scripts": {"test": "node --test"}`
+	const docs = "[dependency-groups]\ndocs = ['./absent.whl']\n"
 	for i, tc := range []struct {
 		tool, installed string
 		base, story     files
@@ -142,9 +143,12 @@ func TestStoryAddsTheFirstDependency(t *testing.T) {
 		{"python3", ".venv", files{"pyproject.toml": "[project]\ndependencies = [ ]\n", "requirements.txt": "# none\n", "test_a.py": testCase}, files{
 			"requirements.txt": "--no-index\n./pad-1-py3-none-any.whl\n", "pad-1-py3-none-any.whl": wheel(t), "test_a.py": pythonTest("pad"),
 		}},
+		{"python3", ".venv", files{"pyproject.toml": docs, "test_a.py": testCase}, files{
+			"pyproject.toml": docs + "test = ['./pad-1-py3-none-any.whl']\n", "pad-1-py3-none-any.whl": wheel(t), "test_a.py": pythonTest("pad"),
+		}},
 	} {
 		t.Run(tc.tool, func(t *testing.T) {
-			gittest.Sample(t, i, 2)
+			gittest.Sample(t, i, 3)
 			t.Parallel()
 			needs(t, tc.tool)
 			dir := t.TempDir()

@@ -72,18 +72,31 @@ func (r rust) detect(t *tree) toolchain {
 	features, left := cargoFeatures(t, manifest)
 	flags := words(scope, when(t.has("Cargo.lock"), "--locked"))
 	tests := immutable.Map(features, func(flag string) string { return words("cargo test", flags, flag) })
+	tests = append(tests, testsWithoutDefaults(t)...)
 	return toolchain{
 		confidence: native,
 		name:       "Rust",
 		// Benchmarks often need an unstable compiler, so --all-targets would fail.
 		build:    words("cargo build --tests", flags, features[0]),
 		test:     tests[0],
-		variants: tests[1:],
+		variants: tests[1:min(len(tests), maxRuns)],
 		gates:    t.lint(rustLinters, ""),
 		keep:     []string{"/target"},
 		tools:    []string{"cargo"},
 		leftOut:  left,
 	}
+}
+
+var withoutDefaults = lazy.Regexp(`^cargo test(?: --(?:locked|workspace|all|verbose|lib|tests|no-default-features))+$`)
+
+// testsWithoutDefaults returns the run of CI that has every feature off, if there is one.
+func testsWithoutDefaults(t *tree) []string {
+	for _, c := range t.invocations("cargo test") {
+		if line := words(c.args...); c.inCI && !c.special && c.dir == t.dir && hasFlag(c.args, "--no-default-features") && withoutDefaults().MatchString(line) {
+			return []string{line}
+		}
+	}
+	return nil
 }
 
 // hasMember reports whether a workspace has a crate. Cargo refuses one below it
@@ -96,6 +109,12 @@ func (rust) hasMember(root *tree, dir string) bool {
 	return isListed(workspace.Members, dir) || !slices.ContainsFunc(workspace.Exclude, func(excluded string) bool {
 		return isListed([]string{excluded, path.Join(excluded, "**")}, dir)
 	})
+}
+
+// reachesCrate reports whether a call is for the whole workspace that has the crate in dir.
+func reachesCrate(top *tree, c call, dir string) bool {
+	member, inside := below(c.dir, dir)
+	return inside && hasFlag(c.args, "--workspace", "--all") && readCargo(top.at(dir)).Workspace == nil && rust{}.hasMember(top.at(c.dir), member)
 }
 
 // testsAllMembers respects a workspace's own default, unless its CI does not.

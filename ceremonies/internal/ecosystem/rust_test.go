@@ -46,6 +46,10 @@ jobs:
 		{"named by the workflow", files{"Cargo.toml": "", ci: "env: {CARGO: cargo}\n" + workflow("${{ env.CARGO }} test -F a")}, cargo(" --features a")},
 		{"only on nightly", crate("cargo test", "cargo +nightly test --all-features"), cargo("")},
 		{"only without the defaults", crate("cargo test --no-default-features --features plain"), cargo("")},
+		{"also with none", crate("cargo test -F json", "cargo test --lib --no-default-features"), summary{
+			Name: "Rust", Keep: "/target", Build: "cargo build --tests --features json",
+			Test: "(cargo test --features json) && (cargo test --lib --no-default-features)",
+		}},
 		{"no word from CI", crate(), cargo(" --features json")},
 	})
 	checkExtras(t, []extras{{name: "are named", files: crate("cargo test"), leftOut: []string{"the feature json and the feature nightly"}}})
