@@ -160,13 +160,16 @@ func (j workflowJob) expand(s step) []step {
 	for _, m := range matrixValue().FindAllStringSubmatch(s.dir+s.script, maxVariants) {
 		if values := j.values(m[1]); len(values) > 0 && !slices.Contains(firsts, m[0]) {
 			firsts = append(firsts, m[0], values[0])
-			others = append(others, immutable.Map(values[1:], func(value string) []string { return []string{m[0], value} })...)
+			for _, value := range values[1:] {
+				others = append(others, []string{m[0], value})
+			}
 		}
 	}
-	variants := immutable.Map(others, func(other []string) step {
+	var variants []step
+	for _, other := range others {
 		values := strings.NewReplacer(slices.Concat(other, firsts)...)
-		return step{values.Replace(s.dir), values.Replace(s.script), s.special}
-	})
+		variants = append(variants, step{values.Replace(s.dir), values.Replace(s.script), s.special})
+	}
 	return immutable.Map(variants, func(v step) step {
 		dir := path.Clean(checkoutDir().ReplaceAllString(asVariables(v.dir), "."))
 		return step{dir, asVariables(v.script), v.special || needsMore().MatchString(v.script)}

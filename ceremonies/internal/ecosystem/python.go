@@ -597,8 +597,12 @@ const printsOptional = `import sys, tomllib; t = tomllib.load(open("pyproject.to
 
 // addedOptional is a command that prints what a story has added to the extras and groups.
 func addedOptional(project pyproject) string {
-	lists := slices.AppendSeq(slices.Collect(maps.Values(project.Groups)), maps.Values(cmp.Or(project.Project, &projectTable{}).Extras))
-	known := union(immutable.Map(slices.Concat(lists...), scriptText))
+	var known []string
+	for _, lists := range []map[string]requirements{project.Groups, cmp.Or(project.Project, &projectTable{}).Extras} {
+		for _, list := range lists {
+			known = union(known, immutable.Map([]any(list), scriptText))
+		}
+	}
 	slices.Sort(known)
 	return words("grep -Eqs 'optional-dependencies|dependency-groups' pyproject.toml && python3 -c", shell.Quote(printsOptional), shell.Join(known...))
 }
