@@ -175,7 +175,7 @@ func reloadSettings(ctx context.Context, repo *gitops.Repository, state sprints.
 		return loaded, err
 	}
 	c, before := &loaded.Config, state.Config
-	if settings.RequireTests(*c) != nil {
+	if !c.HasTests() {
 		own := ecosystem.Project{Name: "what the sprint has", Checks: before.Checks, Tests: before.Tests, Setup: before.Workspace.Setup, Keep: before.Workspace.Keep}
 		detected = settings.UseProject(c, own, note)
 	}

@@ -10,31 +10,28 @@ import (
 // MaxKnownFailures bounds Params.KnownFailures. A base with more is red.
 const MaxKnownFailures = 1000
 
-// Flakes names the tests that passed only when they were run again, or the
-// check where its tests have no names.
+// Flakes names the tests that passed only when they were run again, but for the Collisions.
 func (m Mainline) Flakes() []string {
+	return m.retried(func(cause pipeline.FlakeCause) bool { return cause != pipeline.Collision })
+}
+
+// Collisions names the tests that failed because another run was in their way.
+func (m Mainline) Collisions() []string {
+	return m.retried(func(cause pipeline.FlakeCause) bool { return cause == pipeline.Collision })
+}
+
+// ChecksCollide reports whether two runs of the checks have got in each other's way, so that they take turns.
+func (m Mainline) ChecksCollide() bool { return len(m.Collisions()) > 0 }
+
+func (m Mainline) retried(wanted func(pipeline.FlakeCause) bool) []string {
 	var names []string
 	for result := range m.passedChecks {
-		switch {
-		case !result.Flaky:
-		case len(result.FailedTests) > 0:
-			names = append(names, result.FailedTests...)
-		default:
-			names = append(names, "the check "+result.Name)
+		if result.Flaky && wanted(result.FlakeCause) {
+			names = append(names, result.Culprits()...)
 		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// ChecksCollide reports whether two runs of the checks have got in each other's way, so that they take turns.
-func (m Mainline) ChecksCollide() bool {
-	for result := range m.passedChecks {
-		if result.Collided {
-			return true
-		}
-	}
-	return false
 }
 
 // passedChecks yields each check of each tree that has passed.

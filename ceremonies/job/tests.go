@@ -66,7 +66,9 @@ func (k KnownFailures) Mark(tests []TestResult) []TestResult {
 		delete(left, title)
 	}
 	return immutable.Map(tests, func(test TestResult) TestResult {
-		if test.Status.Red() && test.Name != "" && (k.Any || left[test.Title()] > 0) {
+		// Node reports a file that does not load as a test, outside any suite.
+		ran := test.Name != "" && (test.Status == TestFailed || test.Status == TestBroken && test.Suite != "")
+		if ran && (k.Any || left[test.Title()] > 0) {
 			left[test.Title()]--
 			test.Status = TestKnown
 		}

@@ -91,12 +91,13 @@ func (r rerunner) run(ctx context.Context, treeish, parent gitops.Hash, check jo
 }
 
 // failure says how the checks fail on a commit, or "". It shows their output, whose log will not be kept.
-func (r rerunner) failure(ctx context.Context, commit gitops.Hash) (string, error) {
+// The known failures that are fixed count.
+func (r rerunner) failure(ctx context.Context, commit gitops.Hash, fixed []string) (string, error) {
 	tree, err := product.Tree(ctx, r.repo, commit, r.manifest.RecordPaths())
 	if err != nil || r.green[tree] {
 		return "", err
 	}
-	check := job.Check{Label: "checks", Checks: r.config.Checks, Retries: r.config.CheckRetries, Itemize: true}
+	check := job.Check{Label: "checks", Checks: r.config.Checks, Retries: r.config.CheckRetries, Itemize: true, Known: job.KnownFailures{Fixed: fixed}}
 	result, err := flake.Run(check, func(check job.Check) (job.CheckResult, error) { return r.run(ctx, tree, commit, check) })
 	failure, red := result.Checks.Failure()
 	if err != nil || !red {
@@ -109,7 +110,13 @@ func (r rerunner) failure(ctx context.Context, commit gitops.Hash) (string, erro
 }
 
 func (r rerunner) checkTagged(ctx context.Context) (Check, error) {
-	if failure, err := r.failure(ctx, r.manifest.LastOnBranch(r.commit.Hash)); err != nil || failure != "" {
+	var fixed []string
+	for _, story := range r.manifest.Delivered() {
+		for _, merge := range r.manifest.MergesOf(story.ID) {
+			fixed = append(fixed, merge.Checks.ProvedFixes(merge.Proof)...)
+		}
+	}
+	if failure, err := r.failure(ctx, r.manifest.LastOnBranch(r.commit.Hash), fixed); err != nil || failure != "" {
 		return failed("%s, the tagged commit", failure), err
 	}
 	return passedUnless(nil, "%s passed again on the tagged product tree", text.Count(len(r.config.Checks), "check")), nil
@@ -151,7 +158,7 @@ func (r rerunner) checkProofs(ctx context.Context) (Check, error) {
 
 func (r rerunner) proofFault(ctx context.Context, story manifest.Story, landing manifest.Merge) (string, error) {
 	r.note.Printf("Running the tests of %s with its code, and without.", templates.Line(string(story.ID)))
-	if failure, err := r.failure(ctx, landing.Work); err != nil || failure != "" {
+	if failure, err := r.failure(ctx, landing.Work, landing.Checks.ProvedFixes(landing.Proof)); err != nil || failure != "" {
 		return failure + ", the commit that was judged", err
 	}
 	prover := proof.Prover{Repo: r.repo, Config: r.config, Record: r.manifest.RecordPaths(), Check: func(ctx context.Context, tree gitops.Hash, check job.Check) (job.CheckResult, error) {

@@ -33,6 +33,7 @@ func examineChecks(ctx context.Context, repo *gitops.Repository, c config.Config
 		return
 	}
 	req := baseline.Request{Repo: repo, Config: c, Detection: detected, Note: opts.Note, NoteSteps: true}
+	// The lack of a commit has been reported already.
 	if req.Base, err = baseOf(ctx, repo); opts.SkipChecks || err != nil {
 		examineTools(ctx, req, opts.Report)
 		opts.Report(healthy("checks", "not run: %s", namesOf(c.Checks.With(detected.Optional...))))
@@ -70,12 +71,12 @@ func examineTools(ctx context.Context, req baseline.Request, report func(Diagnos
 
 func examineBase(ctx context.Context, req baseline.Request, base baseline.Result, report func(Diagnosis)) {
 	if failure, failed := base.Results.Failure(); failed {
-		examineFailure(ctx, req, failure, report)
+		examineFailure(ctx, req, base, failure, report)
 		return
 	}
 	report(healthy("checks", "passed on a clean checkout: %s", namesOf(base.Checks)))
 	if len(base.KnownFailures) > 0 {
-		report(Diagnosis{"known failures", Warning, baseline.DescribeKnown(base.KnownFailures), "none is needed; `scrum --fix-base` has a sprint fix them first"})
+		report(Diagnosis{"known failures", Warning, baseline.DescribeKnown(ctx, req, base), "a sprint runs all the same; with --fix-base it fixes them first"})
 	}
 	if unchecked := baseline.Unchecked(ctx, req, base); len(unchecked) > 0 {
 		report(Diagnosis{"not checked", Warning, strings.Join(unchecked, "\n"), "add what a story has to pass under `checks` in " + config.Path})
@@ -85,8 +86,8 @@ func examineBase(ctx context.Context, req baseline.Request, base baseline.Result
 	}
 }
 
-func examineFailure(ctx context.Context, req baseline.Request, failure pipeline.CheckResult, report func(Diagnosis)) {
-	if isNew, _ := baseline.HasNoTests(ctx, req); isNew && req.TestDetected && baseline.FoundNoTests(failure) {
+func examineFailure(ctx context.Context, req baseline.Request, base baseline.Result, failure pipeline.CheckResult, report func(Diagnosis)) {
+	if isNew, _ := baseline.IsNewProject(ctx, req, base, false); isNew {
 		report(healthy("checks", "the project has no tests yet, so a sprint's first story sets them up"))
 		return
 	}

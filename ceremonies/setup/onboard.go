@@ -22,6 +22,9 @@ func askOnboarder(ctx context.Context, repo *gitops.Repository, opts InitOptions
 	if about.Settings, err = settings.LoadForAgents(ctx, repo, config.Flags{Agent: opts.Agent}, opts.Note); err != nil {
 		return err
 	}
+	if err := settings.Announce(ctx, about.Config, opts.Note); err != nil {
+		return err
+	}
 	proposal, err := onboard.Propose(ctx, repo, about, opts.Note)
 	if err != nil {
 		return err
@@ -30,19 +33,16 @@ func askOnboarder(ctx context.Context, repo *gitops.Repository, opts InitOptions
 	req := baseline.Request{Repo: repo, Base: about.Base, Config: about.Config, Note: opts.Note, NoteSteps: true}
 	req.Config.Checks, req.Config.Tests, req.Config.PR.Checks = nil, nil, config.LocalChecks
 	req.Detection = settings.UseProject(&req.Config, proposal.Project, opts.Note)
-	if isNew, err := baseline.HasNoTests(ctx, req); err != nil {
-		return err
-	} else if isNew {
-		return advice.Errorf("the project has no tests yet, so the proposal cannot be tried").WithFix("run a sprint, whose first story sets them up")
-	}
 	return runner.Scratch(ctx, repo, req.Config, func(jobs runner.Runner) error {
 		base, err := baseline.Run(ctx, jobs.Check, req)
 		if err != nil {
 			return err
 		}
-		if err := onboard.Accept(ctx, jobs, proposal, req, base); err != nil {
+		if isNew, err := baseline.IsNewProject(ctx, req, base, true); err != nil {
 			return err
+		} else if isNew {
+			return advice.Errorf("the project has no tests yet, so the proposal cannot be tried").WithFix("run a sprint, whose first story sets them up")
 		}
-		return baseline.Remember(ctx, req, base)
+		return onboard.Accept(ctx, jobs, proposal, req, base)
 	})
 }

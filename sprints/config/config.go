@@ -113,7 +113,7 @@ const (
 	SetupCheck = "setup"
 )
 
-// CheckOff, in the place of a command, leaves out the detected check of that name.
+// CheckOff is the command that leaves out the detected check of that name.
 const CheckOff = "off"
 
 // With adds checks: a build before the others, and the rest after them, where
@@ -224,6 +224,12 @@ const (
 
 // ChecksRemotely reports whether CI stands in for the checks.
 func (c Config) ChecksRemotely() bool { return c.PR.Checks == RemoteChecks }
+
+// HasTests reports whether there is a way to test the project.
+func (c Config) HasTests() bool {
+	_, tested := c.Checks.Named(TestCheck)
+	return tested || c.ChecksRemotely()
+}
 
 // Sandbox says whether jobs are confined.
 type Sandbox string

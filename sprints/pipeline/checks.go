@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/internal/text"
@@ -17,10 +18,8 @@ type CheckResult struct {
 	TimedOut bool `json:"timed_out,omitempty"`
 	// Flaky means that the check passed only when it was run again.
 	Flaky bool `json:"flaky,omitempty"`
-	// OldFlake means that the retry was one which a story's own test does not get.
-	OldFlake bool `json:"old_flake,omitempty"`
-	// Collided means that the check failed beside another run of the checks, and passed alone.
-	Collided bool `json:"collided,omitempty"`
+	// FlakeCause is set where a flaky check is known not to be the story's fault.
+	FlakeCause FlakeCause `json:"flake_cause,omitempty"`
 	// FailedTests names the first of the tests that failed it, or that made it flaky.
 	FailedTests []string `json:"failed_tests,omitempty"`
 	// KnownFailures counts the tests that failed as they do on the base, and
@@ -33,8 +32,27 @@ type CheckResult struct {
 	Elapsed config.Duration `json:"elapsed"`
 }
 
+// FlakeCause says why a check failed before it passed.
+type FlakeCause string
+
+// The causes.
+const (
+	// OldTest is a test that the story did not touch.
+	OldTest FlakeCause = "old-test"
+	// Collision is another run of the tests, as on the same port or database.
+	Collision FlakeCause = "collision"
+)
+
 // MaxFailedTests bounds a result's FailedTests.
 const MaxFailedTests = 20
+
+// Culprits names what failed: the tests, or the check where they have no names.
+func (c CheckResult) Culprits() []string {
+	if len(c.FailedTests) > 0 {
+		return c.FailedTests
+	}
+	return []string{"the check " + c.Name}
+}
 
 // CheckResults are the checks that ran on one tree, in order.
 type CheckResults []CheckResult
@@ -45,6 +63,14 @@ func (rs CheckResults) Failure() (CheckResult, bool) {
 		if r.Exit != 0 {
 			return r, true
 		}
+	}
+	return CheckResult{}, false
+}
+
+// Named returns the result of the check of that name.
+func (rs CheckResults) Named(name string) (CheckResult, bool) {
+	if i := slices.IndexFunc(rs, func(r CheckResult) bool { return r.Name == name }); i >= 0 {
+		return rs[i], true
 	}
 	return CheckResult{}, false
 }
@@ -61,6 +87,11 @@ func (rs CheckResults) FixedTests() (titles []string) {
 		titles = append(titles, result.FixedTests...)
 	}
 	return titles
+}
+
+// ProvedFixes lists those of the FixedTests that a proof credits. The proof may be nil.
+func (rs CheckResults) ProvedFixes(proof *Proof) []string {
+	return slices.DeleteFunc(rs.FixedTests(), func(title string) bool { return proof == nil || !slices.Contains(proof.RedToGreen, title) })
 }
 
 // Elapsed sums the times of the checks.

@@ -98,8 +98,8 @@ func checksDone(results pipeline.CheckResults) DoneItem {
 	for _, result := range results {
 		name := result.Name
 		switch {
-		case result.OldFlake:
-			name += " (passed on a retry, after a flake that is not the story's)"
+		case result.FlakeCause != "":
+			name += " (passed on a retry, after a failure that is not the story's)"
 		case result.Flaky:
 			name += " (flaky: passed only on a retry)"
 			item.Met = false

@@ -28,7 +28,7 @@ func TestDefinitionOfDone(t *testing.T) {
 	}{
 		{"all evidence", func(*story, *round) {}, ""},
 		{"a flaky check", func(_ *story, r *round) { r.Checks[0].Flaky = true }, "Checks pass on a clean checkout"},
-		{"an old test's flake", func(_ *story, r *round) { r.Checks[0].Flaky, r.Checks[0].OldFlake = true, true }, ""},
+		{"an old test's flake", func(_ *story, r *round) { r.Checks[0].Flaky, r.Checks[0].FlakeCause = true, pipeline.OldTest }, ""},
 		{"tests that only fail to compile", func(_ *story, r *round) { r.Proof.Strength = pipeline.ProofCompile }, ""},
 		{"unproved tests", func(_ *story, r *round) { r.Proof.Strength = pipeline.ProofUnproved }, "Tests fail without the code"},
 		{"a kind that owes no test", func(s *story, r *round) { s.Kind, r.Proof.Strength = backlog.Docs, pipeline.ProofNotOwed }, ""},

@@ -25,6 +25,8 @@ type Summary struct {
 	// KnownFailures are the tests that failed on the base and still do, and Flakes those that passed on a retry.
 	KnownFailures []string `json:"known_failures,omitempty"`
 	Flakes        []string `json:"flakes,omitempty"`
+	// Collisions are the tests that cannot run twice at once.
+	Collisions []string `json:"collisions,omitempty"`
 	// Unchecked is as in sprints.Params.
 	Unchecked []string `json:"unchecked,omitempty"`
 
@@ -37,7 +39,7 @@ type Summary struct {
 func Of(s sprints.State) Summary {
 	summary := Summary{
 		Assumptions: assumptions(s), Names: names(s), Findings: findings(s), Scope: scopeOf(s),
-		KnownFailures: s.StillFailing(), Flakes: s.Flakes(), Unchecked: s.Unchecked,
+		KnownFailures: s.StillFailing(), Flakes: s.Flakes(), Collisions: s.Collisions(), Unchecked: s.Unchecked,
 	}
 	if audit := s.Audit(); audit.Product == s.Product {
 		summary.Notes, summary.FollowUps = audit.Notes(), audit.FollowUps
@@ -72,6 +74,7 @@ func (s Summary) Sections(limit int) []Section {
 	add("Open findings", s.Findings)
 	add("Tests that already failed on the base", s.KnownFailures)
 	add("Flaky tests", s.Flakes)
+	add("Tests that collided with another run", s.Collisions)
 	add("Not checked", s.Unchecked)
 	add("The auditor's notes", s.Notes)
 	add("Left for later", s.FollowUps)

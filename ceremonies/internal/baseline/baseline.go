@@ -64,96 +64,111 @@ func Run(ctx context.Context, jobs Runner, req Request) (Result, error) {
 	req.Note.Printf("Running the checks on the base, %s.", req.Base.Short())
 	ctx, stop := watch(ctx, req)
 	defer stop()
-	r := &run{Request: req, jobs: jobs}
-	result, err := r.check(ctx)
+	run := func(check job.Check) (job.CheckResult, error) {
+		return setupwait.Check(ctx, setupwait.WithNotes(req.Note), func() (job.CheckResult, error) { return jobs(ctx, check) })
+	}
+	result, err := req.check(run)
 	if err != nil {
 		return Result{}, fmt.Errorf("check the base: %w", err)
 	}
 	return result, nil
 }
 
-// run holds the state of checking one base.
-type run struct {
-	Request
-	jobs    Runner
-	dropped pipeline.CheckResults
-}
-
-func (r *run) check(ctx context.Context) (Result, error) {
+func (req Request) check(run flake.Runner) (Result, error) {
 	check := job.Check{
-		Label: "base", Commit: r.Base, Checks: r.Config.Checks.With(r.Optional...), Optional: names(r.Optional),
-		Retries: r.Config.CheckRetries, Itemize: true, Known: job.KnownFailures{Any: !r.ToFix},
+		Label: "base", Commit: req.Base, Checks: req.Config.Checks.With(req.Optional...), Optional: names(req.Optional),
+		Retries: req.Config.CheckRetries, Itemize: true, Known: job.KnownFailures{Any: !req.ToFix},
 	}
-	if r.ToFix {
+	if req.ToFix {
 		// The optional checks have to be tried behind a failure too.
 		check.Optional = names(check.Checks)
 	}
-	once := func(check job.Check) (job.CheckResult, error) { return r.once(ctx, check) }
-	first, err := once(check)
-	// Nothing else runs yet, so a check that hangs would only hang again.
-	if failure, failed := first.Checks.Failure(); err == nil && failed && !failure.TimedOut {
-		first, err = flake.Retry(check, first, once)
-	}
+	first, err := run(check)
 	if err != nil {
 		return Result{}, err
 	}
-	ran := func(check config.Check) bool {
-		return slices.Contains(r.Config.Checks, check) || has(first.Checks, check.Name)
+	last := first
+	if slices.ContainsFunc(first.Checks, mayPassNextTime) {
+		// What has passed need not run again, but for what the others may build on.
+		again := check
+		again.Checks = immutable.Filter(check.Checks, func(c config.Check) bool { return req.needsSecondRun(c, first.Checks) })
+		if last, err = run(again); err != nil {
+			return Result{}, err
+		}
 	}
-	result := Result{
-		Checks: immutable.Filter(check.Checks, ran), Results: first.Checks, Dropped: r.dropped,
-		NamesTests: slices.ContainsFunc(first.Tests, func(test job.TestResult) bool { return test.Name != "" }),
+	result := Result{NamesTests: len(first.Tests)+len(last.Tests) > 0}
+	result.add(req, check.Checks, first.Checks, last.Checks)
+	if result.Results.Passed() {
+		result.findKnownFailures(first, last)
 	}
-	if failing := job.Titles(first.Tests, job.TestKnown); len(failing) > 0 && first.Checks.Passed() {
-		check.Checks = r.Config.Checks
-		err = result.confirm(failing, check, once)
-	}
-	return result, err
+	return result, nil
 }
 
-// once runs the checks, and takes the optional ones that fail out of this run and all later ones.
-func (r *run) once(ctx context.Context, check job.Check) (job.CheckResult, error) {
-	check.Checks = immutable.Filter(check.Checks, func(c config.Check) bool { return !has(r.dropped, c.Name) })
-	result, err := setupwait.Check(ctx, setupwait.WithNotes(r.Note), func() (job.CheckResult, error) { return r.jobs(ctx, check) })
-	drops := func(c pipeline.CheckResult) bool { return c.Exit != 0 && slices.Contains(r.Optional, c.Check) }
-	r.dropped = append(r.dropped, immutable.Filter(result.Checks, drops)...)
-	result.Checks = slices.DeleteFunc(result.Checks, drops)
-	return result, err
+// mayPassNextTime is false for a check that hangs, since nothing else runs yet.
+func mayPassNextTime(result pipeline.CheckResult) bool {
+	return result.KnownFailures > 0 || result.Exit != 0 && !result.TimedOut && result.Exit != commandNotFound
 }
 
-// confirm runs the tests again. Those that fail both times are known failures, and the others flaky.
-func (r *Result) confirm(failing []string, check job.Check, run flake.Runner) error {
-	second, err := flake.Run(check, run)
-	if err != nil || !second.Checks.Passed() {
-		r.Results = second.Checks
-		return err
+func (req Request) needsSecondRun(check config.Check, first pipeline.CheckResults) bool {
+	result, ran := first.Named(check.Name)
+	requiredAgain := slices.ContainsFunc(first, func(r pipeline.CheckResult) bool {
+		return mayPassNextTime(r) && !slices.Contains(req.Optional, r.Check)
+	})
+	return !ran || mayPassNextTime(result) || check.Name == config.BuildCheck || requiredAgain && !slices.Contains(req.Optional, check)
+}
+
+// add takes each check's last result, and marks one that failed only the first time as flaky.
+func (r *Result) add(req Request, checks config.Checks, first, last pipeline.CheckResults) {
+	if setup, failed := last.Named(config.SetupCheck); failed {
+		r.Checks, r.Results = req.Config.Checks, pipeline.CheckResults{setup}
+		return
 	}
-	flaky := job.Titles(second.Tests, job.TestKnown)
-	var once []string
-	for _, title := range failing {
-		if i := slices.Index(flaky, title); i >= 0 {
-			r.KnownFailures, flaky = append(r.KnownFailures, title), slices.Delete(flaky, i, i+1)
+	for _, check := range checks {
+		before, ranBefore := first.Named(check.Name)
+		result, ran := last.Named(check.Name)
+		if !ran {
+			result, ran = before, ranBefore
+		} else if before.Exit != 0 && result.Exit == 0 {
+			result.Flaky, result.FailedTests = true, before.FailedTests
+		}
+		optional := slices.Contains(req.Optional, check)
+		switch {
+		case ran && optional && result.Exit != 0:
+			r.Dropped = append(r.Dropped, result)
+		case ran:
+			r.Checks, r.Results = append(r.Checks, check), append(r.Results, result)
+		case !optional:
+			r.Checks = append(r.Checks, check)
+		}
+	}
+}
+
+// findKnownFailures takes the tests that failed both times for known failures, and the others for flaky.
+func (r *Result) findKnownFailures(first, last job.CheckResult) {
+	before, now := job.Titles(first.Tests, job.TestKnown, job.TestFailed, job.TestBroken), job.Titles(last.Tests, job.TestKnown)
+	if len(before)+len(now) == 0 {
+		return
+	}
+	var flaky []string
+	for _, title := range now {
+		if i := slices.Index(before, title); i >= 0 {
+			r.KnownFailures, before = append(r.KnownFailures, title), slices.Delete(before, i, i+1)
 		} else {
-			once = append(once, title)
+			flaky = append(flaky, title)
 		}
 	}
 	slices.Sort(r.KnownFailures)
 	test := &r.Results[slices.IndexFunc(r.Results, func(c pipeline.CheckResult) bool { return c.Name == config.TestCheck })]
 	test.KnownFailures = len(r.KnownFailures)
-	if flaky = append(flaky, once...); len(flaky) > 0 {
+	if flaky = append(flaky, before...); len(flaky) > 0 {
 		test.Flaky, test.FailedTests = true, flaky[:min(len(flaky), pipeline.MaxFailedTests)]
 	}
 	if len(r.KnownFailures) > sprints.MaxKnownFailures {
 		test.Exit, r.KnownFailures = 1, nil
 		test.Output += fmt.Sprintf("\n[Over %d tests fail, which is the limit for known failures.]\n", sprints.MaxKnownFailures)
 	}
-	return nil
 }
 
 func names(checks config.Checks) []string {
 	return immutable.Map(checks, func(check config.Check) string { return check.Name })
-}
-
-func has(results pipeline.CheckResults, name string) bool {
-	return slices.ContainsFunc(results, func(result pipeline.CheckResult) bool { return result.Name == name })
 }

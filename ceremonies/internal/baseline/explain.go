@@ -33,10 +33,11 @@ var (
 // say how a worktree differs from the user's checkout, and which setting would help.
 func Explain(ctx context.Context, req Request, failure pipeline.CheckResult) string {
 	failure.Log = ""
-	hints := slices.Concat(toolHints(ctx, req), fileHints(ctx, req, failure), checkHints(req, failure))
+	hints := slices.Concat(toolHints(ctx, req), fileHints(ctx, req, failure))
 	if len(hints) == 0 {
-		return templates.CheckFailure(failure) + "\n\nYour checkout has no file that the worktree lacks, so it probably fails there too."
+		hints = []string{"Your checkout has no file that a worktree lacks. If the check passes there, `sandbox: off` tells whether the sandbox is the cause."}
 	}
+	hints = append(hints, checkHints(req, failure)...)
 	return templates.CheckFailure(failure) + "\n\nWhat may help, with the settings in " + config.Path + ":\n\n- " + strings.Join(hints, "\n- ")
 }
 
@@ -60,11 +61,16 @@ func toolHints(ctx context.Context, req Request) []string {
 	})
 }
 
-// fileHints is empty where the checkout cannot be read, which hides no failure.
-func fileHints(ctx context.Context, req Request, failure pipeline.CheckResult) (hints []string) {
+// lacking are the untracked paths of the user's checkout that a worktree does not get.
+type lacking struct {
+	// wanted are settings, or named by a failure. Installed are packages.
+	wanted, installed, others []string
+}
+
+// compareCheckout finds nothing where the checkout cannot be read, which hides no failure.
+func compareCheckout(ctx context.Context, req Request, failure pipeline.CheckResult) (l lacking) {
 	untracked, _ := req.Repo.Untracked(ctx)
 	copied, _ := copies.Find(ctx, req.Repo, req.Config.Workspace.Copy)
-	var wanted, installed, others []string
 	for _, entry := range untracked {
 		name := strings.TrimSuffix(entry.Path, "/")
 		isCopied := slices.ContainsFunc(copied.Files, func(file string) bool { return file == name || strings.HasPrefix(file, name+"/") })
@@ -72,22 +78,34 @@ func fileHints(ctx context.Context, req Request, failure pipeline.CheckResult) (
 		case glob.Match(litter, name) || isCopied:
 		case glob.Match(req.Config.Workspace.Keep, name) && req.Config.Workspace.Setup != "":
 		case slices.Contains(installedDirs, path.Base(name)):
-			installed = append(installed, entry.Path)
+			l.installed = append(l.installed, entry.Path)
 		case glob.Match(localSettings, name) || mentions(failure.Output, path.Base(name)):
-			wanted = append(wanted, name)
+			l.wanted = append(l.wanted, name)
 		default:
-			others = append(others, entry.Path)
+			l.others = append(l.others, entry.Path)
 		}
 	}
-	if len(wanted) > 0 {
-		globs := text.List(immutable.Map(wanted[:min(len(wanted), maxNamed)], strconv.Quote))
-		hints = append(hints, fmt.Sprintf("Your checkout has %s, which git does not track. `workspace: {copy: [%s]}` gives each worktree a copy.", some(wanted), globs))
+	return l
+}
+
+func (l lacking) copyHint() string {
+	if len(l.wanted) == 0 {
+		return ""
 	}
-	if len(installed) > 0 {
-		hints = append(hints, fmt.Sprintf("Your checkout has packages installed in %s. Set `workspace.setup` to the command that installs them, and list the directory in `workspace.keep`.", some(installed)))
+	globs := text.List(immutable.Map(l.wanted[:min(len(l.wanted), maxNamed)], strconv.Quote))
+	return fmt.Sprintf("Your checkout has %s, which git does not track. `workspace: {copy: [%s]}` gives each worktree a copy.", some(l.wanted), globs)
+}
+
+func fileHints(ctx context.Context, req Request, failure pipeline.CheckResult) (hints []string) {
+	lacks := compareCheckout(ctx, req, failure)
+	if len(lacks.wanted) > 0 {
+		hints = append(hints, lacks.copyHint())
 	}
-	if len(others) > 0 {
-		hints = append(hints, fmt.Sprintf("A worktree also lacks %s. Commit what the checks need, list it in `workspace.copy`, or have `workspace.setup` make it.", some(others)))
+	if len(lacks.installed) > 0 {
+		hints = append(hints, fmt.Sprintf("Your checkout has packages installed in %s. Set `workspace.setup` to the command that installs them, and list the directory in `workspace.keep`.", some(lacks.installed)))
+	}
+	if len(lacks.others) > 0 {
+		hints = append(hints, fmt.Sprintf("A worktree lacks %s. Commit what the checks need, list it in `workspace.copy`, or have `workspace.setup` make it.", some(lacks.others)))
 	}
 	if changed, _ := req.Repo.Modified(ctx); len(changed) > 0 {
 		hints = append(hints, fmt.Sprintf("Your changes to %s are not committed, and so not in a worktree.", some(changed)))
@@ -104,7 +122,10 @@ func checkHints(req Request, failure pipeline.CheckResult) (hints []string) {
 	case failure.TimedOut:
 		hints = append(hints, "If the check is only slow, raise `timeouts.check`. If it watches or waits for input, set it in `checks` to a command that ends.")
 	case len(failure.FailedTests) > 0 && !req.ToFix:
-		hints = append(hints, "Failing tests are left alone as known failures only if their whole suite runs, and at least half of it passes. Here it does not.")
+		hints = append(hints, "Failing tests are left alone as known failures only if at least half of their suite passes, and they keep nothing else from running. "+
+			"Where the command runs several things, set `checks` to run each by itself.")
+	case failure.Name == config.TestCheck && !req.ToFix:
+		hints = append(hints, "A few failing tests would be left alone as known failures if the runner named its tests, in TAP or in junit.xml.")
 	}
 	if _, err := os.Stat(settings.RememberedPath(req.Repo)); err == nil && req.TestDetected {
 		hints = append(hints, "These commands were an agent's proposal. `scrum config init --agent` asks for a new one.")

@@ -15,6 +15,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/ceremonies/internal/projectenv"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // freshFor is how long a result stands. The machine's tools and services can change without a trace.
@@ -31,9 +32,11 @@ func memoPath(repo *gitops.Repository) string {
 	return filepath.Join(journal.Dir(repo, ""), "base-check.json")
 }
 
-// Remember spares the next sprint its run of the checks, if they passed. If they did not, it forgets an earlier pass.
+// Remember spares the next sprint its run of the checks, if they passed. Otherwise it forgets an earlier
+// pass. A failing test or a missing tool is tried again too, since the user may just have seen to it.
 func Remember(ctx context.Context, req Request, result Result) error {
-	if !result.Results.Passed() {
+	lacksTool := slices.ContainsFunc(result.Dropped, func(r pipeline.CheckResult) bool { return r.Exit == commandNotFound })
+	if !result.Results.Passed() || len(result.KnownFailures) > 0 || lacksTool {
 		return os.RemoveAll(memoPath(req.Repo))
 	}
 	key, err := keyOf(ctx, req)

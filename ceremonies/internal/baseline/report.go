@@ -28,7 +28,7 @@ func Unchecked(ctx context.Context, req Request, result Result) []string {
 		lines = append(lines, fmt.Sprintf("%s (%s): %s", dropped.Name, dropped.Command, whyDropped(dropped)))
 	}
 	for _, check := range req.Optional {
-		if !slices.Contains(result.Checks, check) && !has(result.Dropped, check.Name) {
+		if _, dropped := result.Dropped.Named(check.Name); !dropped && !slices.Contains(result.Checks, check) {
 			lines = append(lines, fmt.Sprintf("%s (%s): it could not be tried on the base", check.Name, check.Command))
 		}
 	}
@@ -55,9 +55,14 @@ func whyDropped(failure pipeline.CheckResult) string {
 	}
 }
 
-// DescribeKnown says which tests fail on the base, from mid-sentence on.
-func DescribeKnown(titles []string) string {
-	return fmt.Sprintf("%s on the base, which no story is blamed for: %s", text.Count(len(titles), "known failure"), some(titles))
+// DescribeKnown says which tests fail on the base, from mid-sentence on, and what a worktree lacks that they may need.
+func DescribeKnown(ctx context.Context, req Request, base Result) string {
+	known := fmt.Sprintf("%s on the base, which no story is blamed for: %s.", text.Count(len(base.KnownFailures), "known failure"), some(base.KnownFailures))
+	test, _ := base.Results.Named(config.TestCheck)
+	if hint := compareCheckout(ctx, req, test).copyHint(); hint != "" {
+		return known + "\nThey may fail only in a worktree, and then guard nothing. " + hint
+	}
+	return known
 }
 
 func some(names []string) string {
@@ -68,10 +73,17 @@ func some(names []string) string {
 	return list
 }
 
-var noTestsFound = regexp.MustCompile(`(?i)\bno tests? (files? |suites? )?(ran|(were )?found|specified|executed)|\bRan 0 tests|matched no packages`)
+var noTestsFound = regexp.MustCompile(`(?i)\bno tests? (files?|suites?|ran|(were )?found|specified|executed)|\b(Ran|running) 0 tests|\btests 0\b|\b1\.\.0\b|matched no packages`)
 
-// HasNoTests reports whether the base has no test file, by the configuration's globs or by the usual names.
-func HasNoTests(ctx context.Context, req Request) (bool, error) {
+// IsNewProject reports whether the base has no tests yet: no file that is named like one, and a
+// runner that says so. Checks that were only proposed may also fail for lack of all that they need.
+func IsNewProject(ctx context.Context, req Request, base Result, proposed bool) (bool, error) {
+	failure, red := base.Results.Failure()
+	test, _ := base.Results.Named(config.TestCheck)
+	saysSo := noTestsFound.MatchString(failure.Output + "\n" + test.Output)
+	if !req.TestDetected || !saysSo && (!proposed || !red) {
+		return false, nil
+	}
 	req.Config.Tests = slices.Concat(req.Config.Tests, ecosystem.TestGlobs())
 	tests, _, err := SplitFiles(ctx, req)
 	return len(tests) == 0, err
@@ -89,6 +101,3 @@ func SplitFiles(ctx context.Context, req Request) (tests, others []string, err e
 	}
 	return tests, others, err
 }
-
-// FoundNoTests reports whether a check failed because its runner had nothing to run.
-func FoundNoTests(failure pipeline.CheckResult) bool { return noTestsFound.MatchString(failure.Output) }

@@ -3,6 +3,7 @@ package caller
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
@@ -48,7 +49,12 @@ func (t *Team) RunChecks(ctx context.Context, subject Subject) (_ pipeline.Check
 	if _, err := product.Of(ctx, t.repo, state, subject.Parent); err != nil {
 		return nil, nil, err
 	}
-	tried, err := t.runWithRetry(ctx, subject, job.Check{Label: "checks", Checks: state.Config.Checks, Retries: state.Config.CheckRetries, Itemize: true})
+	check := job.Check{Label: "checks", Checks: state.Config.Checks, Retries: state.Config.CheckRetries, Itemize: true}
+	if story := state.Story(subject.Story); story != nil {
+		// What the story was credited with has to hold where it lands.
+		check.Known.Fixed = story.Round().Checks.ProvedFixes(story.Round().Proof)
+	}
+	tried, err := t.runWithRetry(ctx, subject, check)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -70,7 +76,7 @@ func (t *Team) try(ctx context.Context, subject Subject, check job.Check) (resul
 	if err != nil {
 		return result, false, err
 	}
-	check.Known.Titles = append(known, subject.Known...)
+	check.Known.Titles = slices.Concat(known, subject.Known)
 	result, err = setupwait.Check(ctx, t.store.AwaitSetup, func() (job.CheckResult, error) {
 		end, err := t.turns.take(ctx, t.runsAlone(check))
 		if err != nil {

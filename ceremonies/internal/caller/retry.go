@@ -2,17 +2,20 @@ package caller
 
 import (
 	"context"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/flake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/internal/awake"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
-// An agent runs the tests when it likes, and cannot be made to take turns. A check that finds
-// a port or a database in use while agents work waits for it so often, each time twice as long.
+// An agent runs the tests when it likes, and cannot be made to take turns. So a check that
+// fails again while agents work waits, each time twice as long: once, or so often if checks collide.
 const (
 	maxBusyWaits  = 6
 	firstBusyWait = time.Second
@@ -20,49 +23,68 @@ const (
 
 // runWithRetry runs the checks, and again alone unless their failure is plainly the story's.
 func (t *Team) runWithRetry(ctx context.Context, subject Subject, check job.Check) (job.CheckResult, error) {
-	result, overlapped, err := t.try(ctx, subject, check)
-	failure, failed := result.Checks.Failure()
+	besideAgents := t.agentsWork()
+	first, overlapped, err := t.try(ctx, subject, check)
+	failure, failed := first.Checks.Failure()
 	if err != nil || !failed {
+		return first, err
+	}
+	besideAgents = besideAgents || t.agentsWork()
+	inUse := flake.TellsOfCollision(failure) && (overlapped || besideAgents)
+	blame, err := t.blame(ctx, subject, first)
+	if err != nil || blame == proof.BlameStory && !overlapped && !inUse {
+		return first, err
+	}
+	if overlapped || besideAgents {
+		t.failedBeside.add(failure)
+	}
+	patient := inUse || blame != proof.BlameStory
+	retry := func(check job.Check) (job.CheckResult, error) { return t.tryWhenFree(ctx, subject, check, patient) }
+	result, err := flake.Retry(check, first, retry)
+	if err != nil || !result.Checks.Passed() {
 		return result, err
 	}
-	if overlapped {
-		t.failedBeside.Add(1)
+	// What may be the story's own test has to pass twice.
+	if blame != proof.BlameOthers && !inUse {
+		check.Alone = true
+		if again, err := retry(check); err != nil || !again.Checks.Passed() {
+			return again, err
+		}
 	}
-	if retry, err := t.deservesRetry(ctx, subject, result, overlapped); err != nil || !retry {
-		return result, err
+	switch {
+	case inUse, blame == proof.BlameStory, t.failedBeside.repeats(failure):
+		setCause(result.Checks, failure, pipeline.Collision)
+	case blame == proof.BlameOthers:
+		setCause(result.Checks, failure, pipeline.OldTest)
 	}
-	result, err = flake.Retry(check, result, func(check job.Check) (job.CheckResult, error) { return t.tryWhenFree(ctx, subject, check) })
-	// One failure beside another run may be chance. Two are not.
-	if flake.TellsOfCollision(failure) || overlapped && t.failedBeside.Load() > 1 {
-		markCollided(result.Checks)
-	}
-	return result, err
+	return result, nil
 }
 
-// deservesRetry is false for a test that the story added or changed, unless another job may have got in its way.
-func (t *Team) deservesRetry(ctx context.Context, subject Subject, result job.CheckResult, overlapped bool) (bool, error) {
+func (t *Team) agentsWork() bool { return len(t.journal.State().Calls.Running) > 0 }
+
+func (t *Team) blame(ctx context.Context, subject Subject, failed job.CheckResult) (proof.Blame, error) {
 	state := t.journal.State()
-	failure, _ := result.Checks.Failure()
-	if flake.TellsOfCollision(failure) && (overlapped || len(state.Calls.Running) > 0) {
-		return true, nil
-	}
 	story := state.Story(subject.Story)
 	if story == nil || story.Round().Claim == nil || story.Round().Claim.Base == "" {
-		return true, nil
+		return proof.BlameOthers, nil
 	}
 	claim := story.Round().Claim
-	own, others, err := proof.Prover{Repo: t.repo, Config: state.Config}.Blame(ctx, proof.Story{Base: claim.Base, Commit: claim.Commit}, result)
-	return !own || others && overlapped, err
+	return proof.Prover{Repo: t.repo, Config: state.Config}.Blame(ctx, proof.Story{Base: claim.Base, Commit: claim.Commit}, failed)
 }
 
-// tryWhenFree is Try, and waits for what an agent's own run of the tests may hold.
-func (t *Team) tryWhenFree(ctx context.Context, subject Subject, check job.Check) (job.CheckResult, error) {
+// tryWhenFree is Try, and if patient waits for what an agent's own run of the tests may hold.
+func (t *Team) tryWhenFree(ctx context.Context, subject Subject, check job.Check, patient bool) (job.CheckResult, error) {
 	for waits := 0; ; waits++ {
-		agentsWorked := len(t.journal.State().Calls.Running) > 0
+		besideAgents := t.agentsWork()
 		result, err := t.Try(ctx, subject, check)
 		failure, failed := result.Checks.Failure()
-		if err != nil || !failed || !flake.TellsOfCollision(failure) || !agentsWorked || waits == maxBusyWaits {
+		if err != nil || !failed || !patient || !besideAgents && !t.agentsWork() {
 			return result, err
+		}
+		hasCollided := func(title string) bool { return slices.Contains(t.journal.State().Collisions(), title) }
+		collides := flake.TellsOfCollision(failure) || slices.ContainsFunc(failure.FailedTests, hasCollided)
+		if waits == maxBusyWaits || waits > 0 && !collides {
+			return result, nil
 		}
 		if err := awake.Sleep(ctx, firstBusyWait<<waits); err != nil {
 			return result, err
@@ -70,11 +92,31 @@ func (t *Team) tryWhenFree(ctx context.Context, subject Subject, check job.Check
 	}
 }
 
-func markCollided(results pipeline.CheckResults) {
-	for i, result := range results {
-		if result.Flaky {
-			result.Flaky, result.OldFlake, result.FailedTests, result.Collided = false, false, nil, true
-			results[i] = result
+func setCause(results pipeline.CheckResults, failure pipeline.CheckResult, cause pipeline.FlakeCause) {
+	for i := range results {
+		if results[i].Name == failure.Name {
+			results[i].FlakeCause = cause
 		}
 	}
+}
+
+// failureCounts counts how often each test has failed. It is safe for concurrent use.
+type failureCounts struct {
+	mu     sync.Mutex
+	counts map[string]int
+}
+
+func (f *failureCounts) add(failure pipeline.CheckResult) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, name := range failure.Culprits() {
+		f.counts = immutable.Set(f.counts, name, f.counts[name]+1)
+	}
+}
+
+// repeats reports whether one of a failure's tests has failed in another run too.
+func (f *failureCounts) repeats(failure pipeline.CheckResult) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.ContainsFunc(failure.Culprits(), func(name string) bool { return f.counts[name] > 1 })
 }

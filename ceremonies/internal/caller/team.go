@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync/atomic"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/render"
@@ -28,8 +27,8 @@ type Team struct {
 	journal  *journal.Journal
 	renderer *render.Renderer
 	turns    *turns
-	// failedBeside counts the runs of the checks that failed while another ran.
-	failedBeside atomic.Int64
+	// failedBeside has the tests that failed beside another job. One such failure may be chance, and two are not.
+	failedBeside failureCounts
 }
 
 // NewTeam returns the team of an open sprint.

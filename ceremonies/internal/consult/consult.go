@@ -28,6 +28,8 @@ type Consultation struct {
 	About    sprints.Params
 	Question caller.Question
 	Note     progress.Note
+	// Announced means that the user has been told of the agents and the sandbox.
+	Announced bool
 	// Record, if set, gets the facts of each call.
 	Record func(...sprints.Fact)
 }
@@ -68,8 +70,10 @@ func (c Consultation) Ask(ctx context.Context, repo *gitops.Repository) (_ calle
 	if err != nil {
 		return caller.Report{}, calls.Spend{}, err
 	}
-	if err := settings.Announce(ctx, cfg, c.Note); err != nil {
-		return caller.Report{}, calls.Spend{}, err
+	if !c.Announced {
+		if err := settings.Announce(ctx, cfg, c.Note); err != nil {
+			return caller.Report{}, calls.Spend{}, err
+		}
 	}
 	c.Note.Printf("Asking the %s agent.", role)
 	ledger := caller.NewMemory(calls.Budget{Settings: c.About.Settings}, c.record)

@@ -37,8 +37,7 @@ func Retry(check job.Check, failed job.CheckResult, run Runner) (job.CheckResult
 	}
 	// A setup that passes has no result of its own.
 	if i := slices.IndexFunc(result.Checks, func(r pipeline.CheckResult) bool { return r.Name == first.Name }); i >= 0 {
-		passed := &result.Checks[i]
-		passed.Flaky, passed.OldFlake, passed.FailedTests = true, true, first.FailedTests
+		result.Checks[i].Flaky, result.Checks[i].FailedTests = true, first.FailedTests
 	}
 	return result, nil
 }
@@ -48,7 +47,7 @@ func failOtherTests(first, second pipeline.CheckResult) bool {
 	return len(first.FailedTests) > 0 && len(second.FailedTests) > 0 && !slices.ContainsFunc(second.FailedTests, repeats)
 }
 
-var busyResource = regexp.MustCompile(`(?i)(address|port)\b.{0,20}\balready (in use|allocated)|EADDRINUSE|BindException|` +
+var busyResource = regexp.MustCompile(`(?i)already (in use|allocated)|EADDRINUSE|BindException|` +
 	`database (table )?is locked|SQLITE_BUSY|deadlock detected|being accessed by other users|database \S+ already exists`)
 
 // TellsOfCollision reports whether a failure's output says that a port or a database was in use.

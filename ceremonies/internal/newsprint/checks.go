@@ -10,12 +10,11 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // onboard has an agent propose the checks, where none is set or detected.
 func (o *opening) onboard(ctx context.Context, params *sprints.Params) error {
-	if settings.RequireTests(params.Config) == nil {
+	if params.Config.HasTests() {
 		return nil
 	}
 	o.in.Note.Printf("No way to test this project was detected.")
@@ -38,7 +37,7 @@ func (o *opening) checkBase(ctx context.Context, jobs job.Runner, params sprints
 		return nil, err
 	}
 	failure, red := base.Results.Failure()
-	isNew, err := o.isNewProject(ctx, req, failure)
+	isNew, err := baseline.IsNewProject(ctx, req, base, o.proposal != nil)
 	switch {
 	case err != nil:
 		return nil, err
@@ -53,24 +52,20 @@ func (o *opening) checkBase(ctx context.Context, jobs job.Runner, params sprints
 		return nil, &sprints.Stop{Cause: sprints.CauseBaseRed, Detail: detail}
 	}
 	params.Config.Checks, params.KnownFailures, params.Unchecked = base.Checks, base.KnownFailures, baseline.Unchecked(ctx, req, base)
-	o.noteChecks(params)
-	return []sprints.Fact{sprints.Open(params), sprints.Checked{Product: params.BaseProduct, Results: base.Results}}, nil
-}
-
-// isNewProject reports whether the project has no tests yet, as far as that is why its checks fail or cannot be tried.
-func (o *opening) isNewProject(ctx context.Context, req baseline.Request, failure pipeline.CheckResult) (bool, error) {
-	if o.proposal == nil && !(req.TestDetected && baseline.FoundNoTests(failure)) {
-		return false, nil
+	o.noteChecks(ctx, req, base, params)
+	facts := []sprints.Fact{sprints.Open(params)}
+	if o.proposal != nil {
+		facts = append(facts, o.proposal.Calls...)
 	}
-	return baseline.HasNoTests(ctx, req)
+	return append(facts, sprints.Checked{Product: params.BaseProduct, Results: base.Results}), nil
 }
 
-func (o *opening) noteChecks(params sprints.Params) {
+func (o *opening) noteChecks(ctx context.Context, req baseline.Request, base baseline.Result, params sprints.Params) {
 	if params.NeedsHarness {
-		o.in.Note.Printf("The project has no tests yet, so the first story sets them up.")
+		o.in.Note.Printf("The project has no tests yet, so its checks fail until the first story sets them up.")
 	}
 	if len(params.KnownFailures) > 0 {
-		o.in.Note.Printf("The checks pass but for %s.", baseline.DescribeKnown(params.KnownFailures))
+		o.in.Note.Printf("The checks pass but for %s", baseline.DescribeKnown(ctx, req, base))
 	}
 	if len(params.Unchecked) > 0 {
 		o.in.Note.Printf("Not checked:\n  %s", strings.Join(params.Unchecked, "\n  "))

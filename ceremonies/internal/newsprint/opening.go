@@ -56,9 +56,6 @@ func (o *opening) facts(ctx context.Context, jobs job.Runner, params sprints.Par
 		first, err = o.checkBase(ctx, jobs, params)
 		return err
 	})
-	if o.proposal != nil {
-		first = append(first, o.proposal.Calls...)
-	}
 	return append(first, rest...), err
 }
 

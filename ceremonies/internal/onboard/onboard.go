@@ -52,7 +52,7 @@ func Propose(ctx context.Context, repo *gitops.Repository, about sprints.Params,
 		Lacks: func(answer caller.Report) string { return lacks(about.Config, answer) },
 	}
 	keep := func(facts ...sprints.Fact) { p.Calls = append(p.Calls, immutable.Filter(facts, isCall)...) }
-	answer, spent, err := consult.Consultation{About: about, Question: question, Note: note, Record: keep}.Ask(ctx, repo)
+	answer, spent, err := consult.Consultation{About: about, Question: question, Note: note, Announced: true, Record: keep}.Ask(ctx, repo)
 	if stop, stopped := errors.AsType[*sprints.Stop](err); stopped {
 		return p, refusal("no way to test this project was found, and the onboarder proposed none. %s", stop.Detail)
 	} else if err != nil {
@@ -91,7 +91,7 @@ func lacks(c config.Config, answer caller.Report) string {
 }
 
 func projectOf(proposal report.Proposal) ecosystem.Project {
-	project := ecosystem.Project{Name: "the checks that the onboarder proposed", Tests: proposal.Tests, Keep: proposal.Keep}
+	project := ecosystem.Project{Name: "by the onboarder", Tests: proposal.Tests, Keep: proposal.Keep}
 	for _, check := range proposal.Checks {
 		if check.Name == config.BuildCheck || check.Name == config.TestCheck {
 			project.Checks = project.Checks.With(check)

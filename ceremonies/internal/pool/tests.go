@@ -18,8 +18,8 @@ import (
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
-// maxCrashes is how often a suite runs again to get past known failures that crash it.
-const maxCrashes = 5
+// maxSkippingRuns is how often a Go suite runs again to get past its known failures.
+const maxSkippingRuns = 5
 
 // itemizedLimit holds until the single tests have been read from a log, which may name them anywhere.
 var itemizedLimit = process.OutputLimit{Head: 32 << 20, Tail: process.DefaultLimit.Tail, Total: 32 << 20}
@@ -61,9 +61,10 @@ type suiteRun struct {
 // runSuite runs one runner. It passes if known failures are all that is wrong.
 func (r *Runner) runSuite(ctx context.Context, l *lease, command string, known job.KnownFailures, dir string) (suiteRun, error) {
 	run, err := r.runItemized(ctx, l, command, dir)
+	// A Go test that fails hides the tests behind its panic, and what TestMain checks at the end.
 	var skipped []string
-	for try := 1; err == nil && try <= maxCrashes && len(run.Crashed) > 0 && run.failsOnly(known); try++ {
-		skipped = append(skipped, run.Crashed...)
+	for try := 1; err == nil && try <= maxSkippingRuns && len(run.GoFailed) > 0 && run.failsOnly(known); try++ {
+		skipped = append(skipped, run.GoFailed...)
 		skipping := testreport.Skipping(command, skipped)
 		if skipping == command {
 			break
@@ -72,16 +73,18 @@ func (r *Runner) runSuite(ctx context.Context, l *lease, command string, known j
 		run, err = r.runItemized(ctx, l, skipping, fmt.Sprintf("%s-skip-%d", dir, try))
 		run.include(before)
 	}
-	excused := len(run.Crashed) == 0 && run.failsOnly(known)
-	if excused && run.halfPasses() {
+	if !run.Crashed && run.failsOnly(known) && (!known.Any || run.halfPasses()) {
 		run.Exit = 0
 	}
-	// What cannot be excused is named as a failure.
-	if run.Exit == 0 || !excused && !known.Any && !run.Partial {
-		run.Tests = known.Mark(run.Tests)
+	// A run that fails has to name a test that did, and on a red base every one.
+	marked := known.Mark(run.Tests)
+	if run.Exit == 0 || !known.Any && slices.ContainsFunc(marked, isRed) {
+		run.Tests = marked
 	}
 	return run, err
 }
+
+func isRed(test job.TestResult) bool { return test.Status.Red() }
 
 // include adds the tests of an earlier run that this one skipped, and that run's failure.
 func (s *suiteRun) include(earlier suiteRun) {
@@ -101,7 +104,7 @@ func (s suiteRun) failsOnly(known job.KnownFailures) bool {
 	tests := known.Mark(s.Tests)
 	return s.Exit != 0 && !s.TimedOut && !s.Partial &&
 		slices.ContainsFunc(tests, func(test job.TestResult) bool { return test.Status == job.TestKnown }) &&
-		!slices.ContainsFunc(tests, func(test job.TestResult) bool { return test.Status.Red() })
+		!slices.ContainsFunc(tests, isRed)
 }
 
 func (s suiteRun) halfPasses() bool {

@@ -9,29 +9,45 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
-// Blame says whose tests failed a run: those that the story added or changed, and others.
-// Where the runner names no test, it goes by the files that the output complains of.
-func (p Prover) Blame(ctx context.Context, story Story, failed job.CheckResult) (own, others bool, err error) {
+// Blame says whose tests failed a run.
+type Blame int
+
+// A story's tests are those that it added or changed.
+const (
+	BlameUnknown Blame = iota
+	BlameStory
+	BlameOthers
+)
+
+// Blame is BlameStory if any of the failed tests is the story's. Where the runner
+// names no test, it goes by the files that the output complains of.
+func (p Prover) Blame(ctx context.Context, story Story, failed job.CheckResult) (Blame, error) {
 	t, err := p.newTrial(ctx, story)
 	if err != nil {
-		return false, false, err
+		return BlameUnknown, err
 	}
-	red := outcome{CheckResult: failed}.red()
-	if len(red) == 0 {
-		failure, _ := failed.Checks.Failure()
-		own = testingCheck.MatchString(failure.Name) && complainsOf(failure.Output, t.changed.where(file.isCase).paths())
-		return own, !own, nil
+	if red := (outcome{CheckResult: failed}).red(); len(red) > 0 {
+		origins := t.findOrigins(failed.Tests, nil)
+		if slices.ContainsFunc(red, func(test job.TestResult) bool { return origins.of(test) == brandNew || origins.of(test) == edited }) {
+			return BlameStory, nil
+		}
+		return BlameOthers, nil
 	}
-	origins := t.findOrigins(failed.Tests, nil)
-	for _, test := range red {
-		origin := origins.of(test)
-		isOwn := origin == brandNew || origin == edited
-		own, others = own || isOwn, others || !isOwn
+	failure, _ := failed.Checks.Failure()
+	switch own := t.changed.where(file.isCase).paths(); {
+	case len(own) == 0 || !testingCheck.MatchString(failure.Name):
+		return BlameOthers, nil
+	case complainsOf(failure.Output, own):
+		return BlameStory, nil
+	case complainsOf(failure.Output, t.oldTests):
+		return BlameOthers, nil
+	default:
+		return BlameUnknown, nil
 	}
-	return own, others, nil
 }
 
 func complainsOf(output string, files []string) bool {
@@ -45,9 +61,16 @@ func complainsOf(output string, files []string) bool {
 	return false
 }
 
-// NoticesBrokenTests reports whether the checks fail on a commit once those of its files are valid in no language.
+// NoticesBrokenTests reports whether the test check fails on a commit once those of its files are valid in no language.
 func (p Prover) NoticesBrokenTests(ctx context.Context, commit gitops.Hash, tests []string) (bool, error) {
 	t := &trial{Prover: p, Story: Story{Base: commit, Commit: commit}}
-	broken, err := t.runTests(ctx, t.experiment("broken-tests", commit, corrupt(tests[:min(len(tests), maxCorrupted)])))
+	e := t.experiment("broken-tests", commit, corrupt(tests[:min(len(tests), maxCorrupted)]))
+	broken, err := t.runTests(ctx, e)
+	if err == nil && !broken.passed() && broken.check != config.TestCheck {
+		// A build that reads the tests says nothing of the check that is to run them.
+		test, _ := p.Config.Checks.Named(config.TestCheck)
+		t.Config.Checks = config.Checks{test}
+		broken, err = t.runTests(ctx, e)
+	}
 	return !broken.passed() && !broken.timedOut, err
 }

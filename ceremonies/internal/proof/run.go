@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/flake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/testreport"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
@@ -123,13 +124,13 @@ type outcome struct {
 
 var (
 	suiteTimeout   = regexp.MustCompile(`panic: test timed out after`)
-	transientError = regexp.MustCompile(`(?i)timed out|timeout(error|failure|exception| >| of)|already in use|EADDRINUSE|signal: killed`)
+	transientError = regexp.MustCompile(`(?i)timed out|timeout(error|failure|exception| >| of)|signal: killed`)
 )
 
 func outcomeOf(result job.CheckResult) outcome {
 	o := outcome{CheckResult: result, strength: pipeline.ProofNone}
 	if failure, failed := result.Checks.Failure(); failed {
-		o.check, o.transient = failure.Name, transientError.MatchString(failure.Output)
+		o.check, o.transient = failure.Name, transientError.MatchString(failure.Output) || flake.TellsOfCollision(failure)
 		o.timedOut = failure.TimedOut || failure.Exit == job.TimeoutExit || suiteTimeout.MatchString(failure.Output)
 	}
 	return o

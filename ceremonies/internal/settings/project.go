@@ -72,7 +72,7 @@ func DetectProject(c *config.Config, repo *gitops.Repository, base fs.FS, note p
 // UseProject is DetectProject for a project that is known already. A configuration
 // that it leaves without a test check can be given to it again.
 func UseProject(c *config.Config, project ecosystem.Project, note progress.Note) Detection {
-	if RequireTests(*c) != nil && len(project.Checks) == 0 {
+	if !c.HasTests() && len(project.Checks) == 0 {
 		return Detection{LeftOut: project.LeftOut}
 	}
 	detected, lines := useChecks(c, project)
@@ -125,7 +125,7 @@ func useChecks(c *config.Config, project ecosystem.Project) (detected Detection,
 
 // RequireTests refuses a configuration that has no way to test the project.
 func RequireTests(c config.Config) error {
-	if _, tested := c.Checks.Named(config.TestCheck); tested || c.ChecksRemotely() {
+	if c.HasTests() {
 		return nil
 	}
 	return advice.Errorf("no way to test this project was found in its last commit").

@@ -95,8 +95,7 @@ type goReader struct {
 type goPackage struct {
 	// running is the test that began last, if it has not ended.
 	running string
-	// failed is the test that failed last.
-	failed string
+	failed  bool
 	// finished means that the tests came to their end, which they do not after a panic.
 	finished bool
 }
@@ -132,7 +131,8 @@ func (r *goReader) testEvent(pkg *goPackage, event goEvent) {
 	if status, ended := goStatuses[event.Action]; ended {
 		pkg.running = ""
 		if status == job.TestFailed {
-			pkg.failed = clip(event.Test)
+			pkg.failed = true
+			r.failedIn(event.Test)
 		}
 		r.found.add(event.Package, event.Test, status)
 	}
@@ -147,17 +147,19 @@ func (r *goReader) packageEvent(pkg *goPackage, event goEvent) {
 	case event.FailedBuild != "":
 		r.found.add(event.Package, "", job.TestBroken)
 	case event.Action != "fail":
-	case pkg.failed == "" || pkg.running != "" && !pkg.finished:
+	case !pkg.failed || pkg.running != "" && !pkg.finished:
 		// The process died: in a test if one was running, or else around them.
 		r.found.add(event.Package, pkg.running, job.TestFailed)
-		r.crashedIn(pkg.running)
+		r.failedIn(pkg.running)
+		r.found.crashed = true
 	case !pkg.finished:
-		r.crashedIn(pkg.failed)
+		r.found.crashed = true
 	}
 }
 
-func (r *goReader) crashedIn(test string) {
-	if function, _, _ := strings.Cut(test, "/"); function != "" && len(r.found.crashed) < maxTests {
-		r.found.crashed = append(r.found.crashed, function)
+func (r *goReader) failedIn(test string) {
+	function, _, _ := strings.Cut(clip(test), "/")
+	if failed := r.found.goFailed; function != "" && len(failed) < maxTests && !slices.Contains(failed, function) {
+		r.found.goFailed = append(failed, function)
 	}
 }

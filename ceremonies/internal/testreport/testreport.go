@@ -30,8 +30,10 @@ type Report struct {
 	Tests []job.TestResult
 	// Partial means that the first failure may have kept other tests from running.
 	Partial bool
-	// Crashed are the Go tests that took their package's remaining tests down with them.
-	Crashed []string
+	// GoFailed are the functions of the Go tests that failed. Crashed means that
+	// one took its package's remaining tests down with it.
+	GoFailed []string
+	Crashed  bool
 }
 
 // Read returns the single tests of a command that ran in dir and wrote the log.
@@ -51,7 +53,7 @@ func Read(command, logPath, dir string, junitGlobs []string, since time.Time) (R
 	if err := readLog(&inLog, log, dir, strings.HasSuffix(command, " "+pytestFlag)); err != nil {
 		return Report{}, fmt.Errorf("read test log: %w", err)
 	}
-	report := Report{Tests: inLog.tests, Partial: inLog.partial || inReports.partial || stopsAtFailure(command), Crashed: inLog.crashed}
+	report := Report{Tests: inLog.tests, Partial: inLog.partial || inReports.partial || stopsAtFailure(command) || runsPosttest(command, dir), GoFailed: inLog.goFailed, Crashed: inLog.crashed}
 	if len(inReports.tests) > 0 {
 		report.Tests = inReports.tests
 	}
@@ -79,7 +81,7 @@ func readLog(found *collector, log io.Reader, dir string, askedPytest bool) erro
 		}
 		if !midLine && !events.read(line) {
 			tap.read(string(line))
-			found.partial = found.partial || tellsOfEarlyEnd(string(line), len(found.tests) == 0)
+			found.partial = found.partial || tellsOfEarlyEnd(string(line), dir, len(found.tests) == 0)
 		}
 		midLine = more
 	}
@@ -88,9 +90,9 @@ func readLog(found *collector, log io.Reader, dir string, askedPytest bool) erro
 type collector struct {
 	tests      []job.TestResult
 	green, red int
-	// partial and crashed are as in Report.
-	partial bool
-	crashed []string
+	// These are as in Report.
+	partial, crashed bool
+	goFailed         []string
 }
 
 func (c *collector) add(suite, name string, status job.TestStatus) {

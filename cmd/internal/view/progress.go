@@ -202,21 +202,24 @@ func describeLane(fact sprints.Fact, state sprints.State) (backlog.StoryID, stri
 }
 
 func describeChecks(results pipeline.CheckResults) string {
-	var parts []string
-	for _, result := range results {
-		how := "passed"
-		if result.Exit != 0 {
-			how = "FAILED"
-		} else if result.Flaky {
-			how = "passed on a retry (flaky)"
-		} else if result.Collided {
-			how = "passed alone, after colliding with another run (checks now take turns)"
-		} else if result.KnownFailures > 0 {
-			how = "passed but for " + text.Count(result.KnownFailures, "known failure")
-		}
-		parts = append(parts, result.Name+" "+how)
+	return "checks: " + text.List(immutable.Map(results, func(result pipeline.CheckResult) string {
+		return result.Name + " " + describeCheck(result)
+	}))
+}
+
+func describeCheck(result pipeline.CheckResult) string {
+	switch {
+	case result.Exit != 0:
+		return "FAILED"
+	case result.FlakeCause == pipeline.Collision:
+		return "passed alone, after colliding with another run (checks now take turns)"
+	case result.Flaky:
+		return "passed on a retry (flaky)"
+	case result.KnownFailures > 0:
+		return "passed but for " + text.Count(result.KnownFailures, "known failure")
+	default:
+		return "passed"
 	}
-	return "checks: " + strings.Join(parts, ", ")
 }
 
 func describeProbe(probe pipeline.Probe) string {
