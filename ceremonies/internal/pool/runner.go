@@ -190,6 +190,9 @@ func (r *Runner) fillPool(ctx context.Context, commit sprints.Hash) (err error) 
 		r.Repo.StartGPGAgent(ctx)
 	}
 	r.projectEnv = projectenv.Of(ctx, r.Repo)
+	if r.Config.Workspace.Setup != "" {
+		r.projectEnv.Installs = r.keep
+	}
 	r.basis = r.setupBasis(r.siblingsAt(ctx, commit))
 	worktrees, err := r.reclaim(ctx)
 	if err != nil {

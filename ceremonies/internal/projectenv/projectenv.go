@@ -20,6 +20,7 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/credentials"
+	"github.com/scrum-cli/scrum/internal/glob"
 	"github.com/scrum-cli/scrum/internal/text"
 )
 
@@ -32,6 +33,8 @@ type Env struct {
 	changes  changes
 	// miseFiles are the settings that mise loaded from the checkout, by their paths from its top.
 	miseFiles []string
+	// Installs are globs for what each worktree's setup makes for itself.
+	Installs []string
 	// Problems say which tool gave nothing, and why.
 	Problems []string
 }
@@ -140,7 +143,8 @@ func (e Env) forJob(env []string, worktree string, leaveOut func(name string) bo
 }
 
 // moveTo turns the paths into the checkout that a value holds into the worktree's. One
-// that only the checkout has, such as an ignored key or a toolchain, stays.
+// that only the checkout has, such as an ignored key or a toolchain, stays, unless it is
+// among the Installs: the setup would write to the user's.
 func (e Env) moveTo(worktree, name, value string) string {
 	paths := regexp.MustCompile(regexp.QuoteMeta(e.checkout) + `[^:\s"';,?]*`)
 	return paths.ReplaceAllStringFunc(value, func(path string) string {
@@ -148,7 +152,7 @@ func (e Env) moveTo(worktree, name, value string) string {
 		switch {
 		case rest != "" && rest[0] != '/':
 			return path
-		case !exists(path):
+		case !exists(path), name != "PATH" && glob.Match(e.Installs, strings.TrimPrefix(rest, "/")):
 			return worktree + rest
 		case !exists(worktree + rest):
 			return path
