@@ -269,7 +269,7 @@ func (r *bodyReader) readField(f field) {
 		}
 	case name == "status":
 		r.readStatus(f.value)
-	case name == "state" && readStatus(f.value) == done:
+	case (name == "state" || name == "progress" || name == "resolution") && readStatus(f.value) == done:
 		r.readStatus(f.value)
 	case doneLabel().MatchString(name) && r.status == unstated:
 		r.status, r.statusAt = readDoneField(f.value), r.at

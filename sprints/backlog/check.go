@@ -38,6 +38,7 @@ func checkReading(doc markdown.Document, o *order) *check {
 	outside := linesOutside(doc.Lines, o.sections)
 	c.strayCriterion(outside)
 	c.strayChecklists(outside)
+	c.strayWork(outside)
 	c.overviews(outside)
 	c.openQuestions(outside)
 	return c
@@ -126,7 +127,13 @@ func asks(l markdown.Line) bool {
 	return !l.Code && strings.Contains(l.Text, "NEEDS") && question().MatchString(l.Text)
 }
 
+// setAside is a mark that may as well be part of a title, as in "Load images (deferred)".
+var setAside = lazy.Regexp(`(?i)(?:[(\[]|[—–] )(?:cancell?ed|closed|deferred|descoped|postponed|skipped|won['’]?t (?:do|fix))(?:[)\]]|$)`)
+
 func (c *check) story(s section) {
+	if s.progress == unstated && setAside().MatchString(s.lines[0].Text) {
+		c.doubt(`By line %d, %s may not be wanted: say which with "Status: dropped" or "Status: to do".`, s.first+1, s.id.inSentence())
+	}
 	if s.progress == unclear {
 		c.doubt(`By line %d, %s may be done already: say which with "Status: done", or with "Status: to do" and no mark that says otherwise.`, s.progressAt+1, s.id.inSentence())
 	}
@@ -192,6 +199,36 @@ func (c *check) inIntroduction(l outsideLine) bool {
 }
 
 var storyHeading = lazy.Regexp(`(?i)^(?:\w+ )?(?:story|task|requirement)\b`)
+
+var (
+	workChapter = lazy.Regexp(`(?i)^(?:epic|phase|milestone|step) #?\d`)
+	workLine    = lazy.Regexp(`^\W*(?:Given\b|As an?\b.*\bI (?:want|need))`)
+)
+
+// strayWork names an epic or a phase that has work in it and no story, and so would be lost as a whole.
+func (c *check) strayWork(outside []outsideLine) {
+	// In a plan that is not arranged in such chapters, they are a schedule for its stories.
+	if first := c.sections[0]; !first.task && !workChapter().MatchString(first.under) {
+		return
+	}
+	// empty is the heading of the one that a line is in, or -1.
+	empty := -1
+	for _, l := range outside {
+		holds := func(s section) bool { return slices.Contains(s.chapters, l.at) }
+		switch {
+		case l.Heading == 0:
+			if empty >= 0 && !l.inAside && (l.Checkbox && !l.Ticked || workLine().MatchString(l.Text)) {
+				c.doubt(`The work on line %d is in no story, since the chapter of line %d has none: give it a heading like the others'.`, l.at+1, empty+1)
+				empty = -1
+			}
+		case empty >= 0 && l.Heading > c.lines[empty].Heading:
+		case l.at > c.sections[0].first && workChapter().MatchString(chapterName(l.Line)) && !marksDone(l.Line) && !slices.ContainsFunc(c.sections, holds):
+			empty = l.at
+		default:
+			empty = -1
+		}
+	}
+}
 
 // strayChecklists names the open work in a plan of tasks that is in none of them.
 // Under a heading like the tasks' own, it is probably a task that was not recognised.

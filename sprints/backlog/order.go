@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
@@ -52,7 +53,7 @@ func (o *order) read(story int, s statement) {
 	at := o.sections[story].first + s.at
 	text, remarks := cutRemarks(s.text)
 	relations, certain := o.relations(text, s.direction, story)
-	if !certain && len(o.doubts) < maxDoubts {
+	if (!certain || o.mayBeReversed(story, s.text, relations)) && len(o.doubts) < maxDoubts {
 		o.doubts = append(o.doubts, fmt.Sprintf(`The order on line %d is ambiguous: write "Depends on:" or "Blocks:", and then only the stories.`, at+1))
 	}
 	for _, r := range relations {
@@ -66,10 +67,31 @@ func (o *order) read(story int, s statement) {
 	}
 	for _, remark := range remarks {
 		// In "US-2 (after US-1)", the remark is about US-2.
-		if mentioned, _ := o.relations(remark, unrelated, story); len(relations) == 0 {
-			o.claims = append(o.claims, claim{at, story, mentioned})
+		if said, _ := o.relations(remark, unrelated, story); len(relations) == 0 {
+			o.claims = append(o.claims, claim{at, story, said})
 		}
 	}
+}
+
+var (
+	// plainLead is what may stand before the first story of a statement that is beyond doubt.
+	plainLead = lazy.Regexp(`(?i)(?:^[^\w→>]*|\d,? (?:and )?|\b(?:` + afterWords + `|` + beforeWords + `|until|on|from|only|just|both):? (?:the )?)$`)
+	turning   = lazy.Regexp(`(?i)\b(?:must wait|waits?$|(?:after|until|on|for) this(?: story| task| one)?(?:$|[).,;]| (?:is|has|lands)\b))`)
+	mentioned = lazy.Regexp(reference)
+)
+
+// mayBeReversed reports whether a statement has a story wait for one below it, in words that
+// are not all understood. Plans are mostly written in order, so those may say the opposite.
+func (o *order) mayBeReversed(story int, text string, relations []relation) bool {
+	text = markdown.Bare(text)
+	at := mentioned().FindStringIndex(text)
+	return at != nil && slices.ContainsFunc(relations, func(r relation) bool {
+		other, known := o.find(r.name)
+		if !known || (other-story)*int(r.direction) <= 0 {
+			return false
+		}
+		return !plainLead().MatchString(text[:at[0]]) || r.direction == after && turning().MatchString(text[at[1]:])
+	})
 }
 
 func (o *order) add(story int, r relation) {

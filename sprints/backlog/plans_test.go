@@ -130,12 +130,14 @@ func TestOrder(t *testing.T) {
 			"Dependencies: Story 1.1; independent of Story 1.2", "Dependencies: Story 1.1. Story 1.2 is not required", "Dependencies: none except Story 1.1",
 			"Dependencies: Story 1.1, can run in parallel with Story 2.1", "Dependencies: Count seats", "This story depends on Story 1.1.",
 			"It counts. Must be done after Story 1.1.", "**Must come after:** 1.1", "Dependencies: Story 1.1 blocks this", "Dependencies: none, but needs Story 1.1",
-			"Dependencies: Epic 1, Story 1.1",
+			"Dependencies: Epic 1, Story 1.1", "**Order:** after Story 1.1", "Precondition: Story 1.1", "Story 1.1 must be done first.",
 		},
 		"2.1<1.3": {
 			"Dependency: Has to land before Story 2.1", "Blocks: 2.1", "**Blocks:**\n- Story 2.1", "Dependencies: None. Blocks Story 2.1", "Before: Story 2.1",
 			"Depends on: none | Blocks: Story 2.1", "Dependencies: prerequisite for Story 2.1", "Dependencies: Story 2.1 depends on this", "Required by: Story 2.1",
 			"Dependencies: Story 1.3 must come before Story 2.1", "Must land before Story 2.1.", "Blocks: the next story", "Dependencies: required by Story 2.1",
+			"Story 2.1 depends on this story.", "Story 2.1 cannot start until this is done.", "**Sequence:** Must be done before Story 2.1",
+			"Order: before Story 2.1", "Followed by: Story 2.1", "Note: must precede Story 2.1", "Dependencies: precondition for Story 2.1",
 		},
 		"1.3<1.1 2.1<1.3": {"Dependencies: after Story 1.1 and before Story 2.1", "Dependencies: Story 1.1, blocks Story 2.1", "Dependencies:\n- Requires: 1.1\n- Blocks: 2.1"},
 		"1.3<1.1 1.3<1.2": {
@@ -149,6 +151,7 @@ func TestOrder(t *testing.T) {
 			"Dependencies: no dependency on Story 1.1", "Dependencies: does not depend on Story 1.1", "Dependencies: doesn't block Story 2.1",
 			"Dependencies: Story 1.1 is not a prerequisite", "**Before:** 3 clicks", "Blocks: none", "After Story 2.1, this helper can go.",
 			"Dependencies: need not come after Story 1.1", "**Not blocked by:** Story 1.1", "**Parallel with:** Story 1.1",
+			"Story 2.1 does not depend on this.", "Story 2.1 needs this helper to be quick.",
 		},
 	} {
 		for _, text := range texts {
@@ -168,6 +171,9 @@ func TestUnclearOrderIsNamed(t *testing.T) {
 		"Dependencies: Story 1.1 must land before Story 2.1":       "The order on line 7 is ambiguous",
 		"Dependencies: Story 1.1 and Story 1.2 can be in parallel": "The order on line 7 is ambiguous",
 		"Dependencies: none (but after Story 1.1)":                 "By line 7, Story 1.3 waits for Story 1.1",
+		"Dependencies: feeds into Story 2.1":                       "The order on line 7 is ambiguous",
+		"Dependencies: Story 2.1 (must come after this)":           "The order on line 7 is ambiguous",
+		"Dependencies: before starting, finish Story 1.1":          "The order on line 7 is ambiguous",
 		"Dependencies: 1.1, 7.7":                                   "depends on Story 7.7, which the backlog does not have",
 		"Dependencies: Phase 4":                                    "depends on Phase 4, which the backlog does not have",
 	} {
@@ -222,6 +228,7 @@ func TestDone(t *testing.T) {
 			"### US-1: a\n| Status | Shipped |", "### US-1: a\nSize: S | Status: `merged`", "### US-1: a\nCompleted: 2026-03-01", "### US-1: a\n> **Status:** Done",
 			"### ✅ US-1: a", "### US-1: a ✅", "### US-1: a ✔️ DONE", "### [x] US-1: a", "### US-1: a (done)", "### US-1 [DONE]: a", "### US-1: a — Complete", "### DONE: US-1: a",
 			"### ~~US-1: a~~ ✅", "### ~~US-1: a~~ done", "### US-1: a (completed in PR #4)", "### US-1: a\n- [x] AC-1.1: x\n- [X] AC-1.2: z",
+			"### US-1: a :white_check_mark:", "### US-1: a (shipped v1.2)", "### US-1: a\nResolution: Done",
 			"## Done\n### US-1: a\n- AC-1.1: x", "## Epic 1 (complete)\n### US-1: a\n- AC-1.1: x",
 		},
 		"US-1[AC-1.1] US-2[AC-2.1]<US-1": {
@@ -245,6 +252,9 @@ func TestDone(t *testing.T) {
 		"### US-1: a\nStatus: in progress\n- [x] AC-1.1: x":                       "By line 2, US-1 may be done already",
 		"### US-1: a\n- AC-1.1: x\n\n**Tasks:**\n- [x] write it":                  "By line 1, US-1 may be done already",
 		"### US-1: a\n- AC-1.1: x\n\n**Done:** commit `1c9e0aa`":                  "By line 4, US-1 may be done already",
+		"### US-1: a\n\n✅ Done\n- AC-1.1: x":                                      "By line 3, US-1 may be done already",
+		"### US-1: a\nAlready merged in PR #4.\n- AC-1.1: x":                      "By line 2, US-1 may be done already",
+		"### US-1: a (cancelled)\n- AC-1.1: x":                                    "By line 1, US-1 may not be wanted",
 		"# Todo app ✅\n### US-1: a\n- AC-1.1: x":                                  "By line 1, US-1 may be done already",
 		"## ✅ Must have\n### US-1: a\n- AC-1.1: x":                                "By line 1, US-1 may be done already",
 		"## Epic 1\nStatus: done\n### US-1: a\n- AC-1.1: x":                       "By line 2, US-1 is done, and its own section does not say so",
@@ -261,6 +271,8 @@ func TestDone(t *testing.T) {
 func TestNothingIsLostInSilence(t *testing.T) {
 	const task = "### Task 1: a\n- [ ] x\n"
 	for text, want := range map[string]string{
+		task + "## Phase 2: Polish\n- [ ] y":                                      "The work on line 4 is in no story",
+		epics("") + "## Epic 3\n### Refunds\nAs a guest, I want a refund":         "The work on line 17 is in no story",
 		task + "### Task two\n- [ ] y":                                            "The checklist under line 3 is in no task",
 		task + "### Wire it up\n- [ ] y\n### Task 2: c\n- [ ] z":                  "The checklist under line 3 is in no task",
 		task + "## A heading of a sample\n- [ ] Step 2: y":                        "The step on line 4 is in no task",
@@ -274,6 +286,7 @@ func TestNothingIsLostInSilence(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"## 1. Search\nAcceptance criteria:\n- x\n## 2. Results page\nAcceptance criteria:\n- y":                                   "1 Search/1, 2 Results page/1",
+		"### US-1: a\n- AC-1.1: x\n## Schedule\n### Phase 1\n- [ ] y":                                                              "US-1 a/1",
 		"## Review workflow\n" + task + "## Notes app\n### Task 2: Status page\n- [ ] y":                                           "1 a/1, 2 Status page/1<1",
 		"## REMOVED Requirements\n### Requirement: Fax\n**Acceptance criteria:**\n- `send --fax` is refused":                       "1 Remove: Fax/1",
 		"### Requirement 1: a\n#### Acceptance Criteria\n1.1 WHEN a THEN it SHALL b\n1.2 THE system SHALL c\nIF d THEN it SHALL e": "1 a/3",
@@ -289,6 +302,8 @@ func TestRalph(t *testing.T) {
 	for stories, want := range map[string]string{
 		`{"id": 1.10, "title": "a", "acceptance_criteria": "x"}, {"id": "set up/db", "name": "b", "criteria": [{"text": "y"}], "depends_on": [1.10]}`:        "1.10 a/1, US-SET-UP-DB b/1<1.10",
 		`{"id": "api-1", "title": "a", "criteria": ["x"], "blocks": ["B"]}, {"id": "B", "title": "b", "criteria": ["y"]}, {"title": "c", "criteria": ["z"]}`: "API-1 a/1, B b/1<API-1, US-3 c/1",
+		`{"id": "A", "title": "a", "priority": "low"}, {"id": "B", "title": "b", "priority": "high"}`:                                                        "A a/0<B, B b/0",
+		`{"id": "A", "title": "a", "needs": ["B"]}, {"id": "B", "title": "b"}`:                                                                               "A a/0<B, B b/0",
 		`{"id": "A", "status": "completed"}, {"id": "B", "title": "b", "criteria": ["y"], "dependsOn": ["A", "C"]}`:                                          "B b/1<C",
 	} {
 		if got := outline(parse(t, `{"userStories": [`+stories+`]}`)); got != want {
@@ -305,6 +320,7 @@ func TestPlansThatCannotBeRead(t *testing.T) {
 	}{
 		{"{\n\"userStories\": [\n{},\n]}", backlog.Malformed, "line 4: invalid JSON"},
 		{`{"name": "a package"}`, backlog.NoStories, "userStories"},
+		{`{"userStories": [{"id": "A"}], "bugs": [{"id": "B", "passes": false}]}`, backlog.Malformed, "a second list of open stories"},
 		{`{"userStories": ["a"]}`, backlog.Malformed, "story 1 is not an object"},
 		{`{"userStories": [{"id": "A", "passes": "soon"}]}`, backlog.Malformed, "make it true or false"},
 		{`{"userStories": [{"id": "A", "passes": false, "status": "done"}]}`, backlog.Malformed, "correct one of them"},

@@ -22,7 +22,7 @@ const (
 
 const (
 	doneWord = `(?:done|completed?|finished|implemented|shipped|merged|delivered|released)`
-	tick     = `[✅✔✓☑]\x{FE0F}?`
+	tick     = `(?:[✅✔✓☑]\x{FE0F}?|:(?:white|heavy)_check_mark:)`
 )
 
 var (
@@ -39,10 +39,12 @@ var (
 
 	// The mark must stand apart, or "Mark a todo as done" would be lost.
 	doneMark = lazy.Regexp(`^[*_~ ]*` + tick + `|` + tick + `[*_~ ]*(?:$|[(\[]|(?i:` + doneWord + `)\b)` +
-		`|(?i:[(\[]\W*(?:status: *|already )?` + doneWord + `(?: *[)\]]|[,:;] | [\d—–-]| (?:in|on) (?:[\d#v]|pr\b|sprint\b|commit\b)))` +
+		`|(?i:[(\[]\W*(?:status: *|already )?` + doneWord + `(?: *[)\]]|[,:;] | v?\d| [—–-]| (?:in|on) (?:[\d#v]|pr\b|sprint\b|commit\b)))` +
 		`|(?:[—–|]| -)[*_ ]*(?i:` + doneWord + `)[*_]*(?:$| [(\d])` +
 		`|^[*_]*(?:DONE|COMPLETED?)\b[*_]*[: ]|[:~] *[*_]*(?:DONE|COMPLETED?)[*_]*$|~~ *(?i:` + doneWord + `)$`)
 	donePart = lazy.Regexp(`(?i)^(?:\d+\. )?(?:already )?` + doneWord + `(?: (?:stories|tasks|requirements|items|work))?(?: \(.*)?$`)
+	// doneLine is a line of a story that may say that it is done, without a label.
+	doneLine = lazy.Regexp(`(?i)^(?:this (?:story|task) (?:is|was) )?(?:already )?` + doneWord + `(?:[.!]?$| (?:in|on) (?:#?\d|v\d|pr\b|sprint\b|commit\b))`)
 	ticks    = lazy.Regexp(`^\W*` + tick)
 )
 
@@ -104,6 +106,9 @@ func (s section) readProgress(document []markdown.Line) (progress, int) {
 		return unclear, statusAt
 	}
 	byBoxes, boxesAt := s.readBoxes()
+	if at := slices.IndexFunc(s.lines[1:], func(l markdown.Line) bool { return !l.Blank() }) + 1; byBoxes == unstated && isDoneLine(s.lines[at]) {
+		return unclear, s.first + at
+	}
 	for _, at := range s.chapters {
 		chapter := document[at]
 		named := donePart().MatchString(chapterName(chapter))
@@ -121,6 +126,10 @@ func (s section) readProgress(document []markdown.Line) (progress, int) {
 		return done, at
 	}
 	return byBoxes, boxesAt
+}
+
+func isDoneLine(l markdown.Line) bool {
+	return !l.Code && !l.Item && l.Heading == 0 && doneLine().MatchString(markdown.Bare(l.Text))
 }
 
 // isPostponed reports whether a story is in a chapter of work for later. A lane

@@ -101,6 +101,9 @@ func convertRalph(content string) (string, error) {
 		chainByPriority(stories)
 	}
 	notes := plan.rest()
+	if strings.Contains(notes, `"passes":false`) {
+		return "", refuse(Malformed, 0, `the JSON has a second list of open stories: move them under "userStories"`)
+	}
 	title := cmp.Or(asText(plan.take("title", "name")), asText(plan.take("description")), asText(plan.take("project", "projectName")))
 	return writeBacklog(ClipTitle(title), notes, immutable.Map(stories, func(s ralphStory) record { return s.record })), nil
 }
@@ -136,7 +139,7 @@ func readRalphStory(entry any, number int) (ralphStory, error) {
 	s.criteria = texts(o.take("acceptanceCriteria", "acceptance", "criteria"))
 	blocks := o.take("blocks")
 	s.blocks, s.ordered = idsIn(blocks), blocks != nil
-	for _, key := range []string{"dependsOn", "dependencies", "deps", "depends", "blockedBy", "requires", "prerequisites"} {
+	for _, key := range []string{"dependsOn", "dependencies", "deps", "depends", "blockedBy", "requires", "prerequisites", "needs", "after"} {
 		needs := o.take(key)
 		s.dependsOn, s.ordered = append(s.dependsOn, idsIn(needs)...), s.ordered || needs != nil
 	}
@@ -168,10 +171,13 @@ func idsIn(value any) []string {
 	return ids
 }
 
-// rank orders priorities such as 2 and "P2". Any other comes last.
+// rank orders priorities such as 2, "P2" and "high". Any other comes last.
 func rank(priority string) float64 {
 	if n, err := strconv.ParseFloat(strings.TrimLeft(priority, "Pp"), 64); err == nil {
 		return n
+	}
+	if n := slices.Index([]string{"critical", "high", "medium", "low"}, strings.ToLower(priority)); n >= 0 {
+		return float64(n)
 	}
 	return math.Inf(1)
 }

@@ -32,7 +32,7 @@ type statement struct {
 const (
 	afterWords = `(?:depend(?:s|ing|ent)? (?:on|upon)|blocked by|requires?|needs?|builds? (?:on|upon)|relies on|waits? (?:for|on)|follows?|after)`
 	// beforeWords come first in a pattern, since "required by" starts like "require".
-	beforeWords = `(?:(?:required|needed|used) (?:by|for|before)|(?:prerequisite|dependency|blocker|foundation) (?:for|of|to)|(?:un)?block(?:s|ing)?|enables?|precedes?|before|prior to|ahead of)`
+	beforeWords = `(?:(?:required|needed|used) (?:by|for|before)|(?:prerequisite|precondition|dependency|blocker|foundation) (?:for|of|to)|(?:un)?block(?:s|ing)?|enables?|precedes?|before|prior to|ahead of)`
 	// reference is a story's name that cannot be anything else.
 	reference  = `(?:(?i:(?:user )?stor(?:y|ies)|tasks?|requirements?) #?(?:[A-Z]+-?)?(?:\d[\w.-]*|[A-Z])\b|(?i:US)[ -]?\d[\w.-]*\b|[A-Z]+-\d[\w.-]*\b)`
 	references = reference + `(?:(?:,? and |, | ?[&–] ?| through )(?:` + reference + `|\d[\d.]*\b))*`
@@ -43,17 +43,20 @@ var (
 		`pre-?req(?:uisite)?s?|predecessors?)(?: ?\(.*\))?$`)
 	blockingLabel = lazy.Regexp(`(?i)^(?:(?:un)?blocks|blocking|dependents|successors?|(?:required|needed|depended on) by|prerequisite (?:for|of))$`)
 	// Labels that are as often about something else, and count only where a story follows.
-	afterLabel  = lazy.Regexp(`(?i)^(?:\w+ ){0,3}(?:` + afterWords + `|blockers?)$`)
-	beforeLabel = lazy.Regexp(`(?i)^(?:\w+ ){0,3}` + beforeWords + `$`)
+	afterLabel  = lazy.Regexp(`(?i)^(?:\w+ ){0,3}(?:` + afterWords + `|blockers?|preconditions?|upstream)$`)
+	beforeLabel = lazy.Regexp(`(?i)^(?:\w+ ){0,3}(?:` + beforeWords + `|followed by|downstream)$`)
 	negation    = lazy.Regexp(`(?i)\b(?:not|no|never)\b`)
 	storyFirst  = lazy.Regexp(`^\W*(?:` + reference + `|[A-Z]{0,3}\d[\d.]*(?:$|,))`)
 
 	dependsInTitle = lazy.Regexp(`(?i)[(\[,;—–] *(?:depends on|blocked by|deps):? ([^)\]]*)`)
 	orderInTitle   = lazy.Regexp(`[(\[,;—–] *((?i:` + beforeWords + `|` + afterWords + `):? ` + references + `)`)
 	// A sentence whose subject is the story itself. "After Task 5, delete it" is none.
-	orderInProse = lazy.Regexp(`(?:^|[.!] |^(?i:note|important): )((?i:(?:this (?:story |task |requirement |one )?|it )?(?:also )?(?:is )?` +
-		`(?:depends (?:on|upon)|blocked by|requires|needs|builds on|(?:un)?blocks|(?:required|needed) by|(?:a )?prerequisite for|` +
-		`(?:comes|runs|lands|do this|start this|(?:must|should|has to|needs to|can only|cannot|can't) (?:be )?\w+) (?:only )?(?:after|before|until))) ` + references + `)`)
+	orderInProse = lazy.Regexp(`(?:^|[.!] |^(?i:note|important|order\w*|sequenc\w+): )((?i:(?:this (?:story |task |requirement |one )?|it )?(?:also )?(?:is )?` +
+		`(?:depends (?:on|upon)|blocked by|requires|needs|builds on|(?:un)?blocks|(?:required|needed) by|(?:a )?prerequisite for|(?:must |should )?precedes?|` +
+		`(?:comes|runs|lands|do(?: this)?|start this|(?:must|should|has to|needs to|can only|cannot|can't) (?:be )?\w+) (?:only )?(?:after|before|until))) ` + references + `)`)
+	// A sentence whose subject is another story, and one that a label announces.
+	orderOfOther = lazy.Regexp(`(?:^|[.!:] )(` + references + ` (?i:(?:also )?(?:` + afterWords + `|(?:\w+ ){1,4}(?:after|before|until)) this(?: story| task| one)?` +
+		`(?:$|[.,;]| (?:is|has|lands|can)\b)|(?:must|has to) be ` + doneWord + ` first))|^(?i:order\w*|sequenc\w+): ((?i:before|after) ` + references + `)`)
 )
 
 // direction returns how a field relates its story to those in its value.
@@ -98,6 +101,9 @@ func statementsInProse(lines []markdown.Line) []statement {
 		for _, m := range orderInProse().FindAllStringSubmatch(markdown.Bare(l.Text), -1) {
 			found = append(found, statement{text: m[1], at: i, inProse: true})
 		}
+		for _, m := range orderOfOther().FindAllStringSubmatch(markdown.Bare(l.Text), -1) {
+			found = append(found, statement{text: strings.Replace(m[1], " first", " before this", 1) + m[2], at: i, inProse: true})
+		}
 	}
 	return found
 }
@@ -105,7 +111,7 @@ func statementsInProse(lines []markdown.Line) []statement {
 // mayNameStory spares most lines a slow pattern.
 func mayNameStory(text string) bool {
 	text = strings.ToLower(text)
-	return slices.ContainsFunc([]string{"depends", "block", "require", "need", "builds on", "prerequisite", "after", "before", "until"},
+	return slices.ContainsFunc([]string{"depends", "block", "require", "need", "builds on", "prerequisite", "after", "before", "until", "precede", "first"},
 		func(word string) bool { return strings.Contains(text, word) })
 }
 
