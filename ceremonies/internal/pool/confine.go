@@ -32,7 +32,7 @@ func (r *Runner) confine(l *lease, own ...string) ([]string, error) {
 	sandbox.EnsureDirs(granted...)
 	rules := slices.Concat(
 		sandbox.Scratch(), sandbox.ReadOnly(l.siblings.Targets()...), sandbox.Writable(granted...), sandbox.ReadOnly(closed...),
-		sandbox.Writable(l.Dir, l.GitDir()), sandbox.Writable(own...), r.cliRules(l),
+		sandbox.Writable(l.siblings.StandIns(l.Dir)...), sandbox.Writable(l.Dir, l.GitDir()), sandbox.Writable(own...), r.cliRules(l),
 		sandbox.OwnSSHIncludes(sandbox.SystemSSHConfig, filepath.Join(l.GitDir(), "scrum-ssh")),
 	)
 	if l.isolation != nil {

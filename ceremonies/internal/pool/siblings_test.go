@@ -75,11 +75,12 @@ func TestAnAgentFindsTheProjectsThatItMayComeToNeed(t *testing.T) {
 func TestOnlyNpmGetsAPackageAsARealDirectory(t *testing.T) {
 	t.Parallel()
 	top := t.TempDir()
-	gittest.Write(t, top, gittest.Files{"mono/units/package.json": "{}"})
+	gittest.Write(t, top, gittest.Files{"mono/units/package.json": `{"bin": {"u": "./bin/u.js"}}`, "mono/units/bin/u.js": "one"})
 	p := projectAt(t, top+"/app", config.Config{MaxJobs: 1})
 	const where = "cd ../mono/units; [ -e package.json ]; pwd -P"
 	npm := p.Commit("Depend", gittest.Files{"package.json": `{"dependencies": {"units": "file:../mono/units"}}`})
 	contains(t, "for npm", p.Passes(npm, where), "/slot-1/mono/units")
+	p.Passes(npm, `cd ../mono/units/bin; [ "$(cat u.js)" = one ]; [ ! -L u.js ]; [ "$(pwd -P)" = "$PWD" ]`)
 	same(t, "for pnpm", p.Passes(p.Commit("Lock", gittest.Files{"pnpm-lock.yaml": ""}), where), filepath.Dir(p.Root)+"/mono/units")
 	same(t, "the package is left", exists(top+"/mono/units/package.json"), true)
 }

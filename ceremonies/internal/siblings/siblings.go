@@ -8,6 +8,7 @@
 package siblings
 
 import (
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"maps"
@@ -38,7 +39,8 @@ type Set struct {
 	entries  map[entry]bool
 	// dirs are the dependencies themselves, which may lie deep in an entry.
 	dirs []string
-	// opened are the directories that a project with npm gets as real ones, with a link for each of their entries.
+	// opened are the directories that a project with npm gets as real ones, with a link for each of their
+	// entries, and the files that it gets copies of.
 	opened map[string]bool
 	npm    bool
 }
@@ -105,12 +107,21 @@ func usesNpm(files fs.FS) bool {
 
 // openForNpm keeps links off the way to a package in an entry. Npm would write
 // the path that they lead to into package.json and its lock file, and Yarn 1 would fail.
+// It also sets the mode of the package's commands, which are the user's files and read-only in the sandbox.
 func (s *Set) openForNpm(dir string, e entry) {
-	if _, err := os.Stat(filepath.Join(dir, "package.json")); err != nil {
+	content, err := os.ReadFile(filepath.Join(dir, "package.json"))
+	if err != nil {
 		return
 	}
-	for top := above(s.checkout, e.up); dir != top; dir = filepath.Dir(dir) {
-		s.opened[dir] = true
+	var manifest struct{ Bin any }
+	_ = json.Unmarshal(content, &manifest) // npm names what is wrong with it
+	commands, _ := manifest.Bin.(map[string]any)
+	for _, value := range append(slices.Collect(maps.Values(commands)), manifest.Bin, ".") {
+		if name, _ := value.(string); filepath.IsLocal(name) {
+			for path := filepath.Join(dir, name); path != above(s.checkout, e.up); path = filepath.Dir(path) {
+				s.opened[path] = true
+			}
+		}
 	}
 }
 
@@ -165,6 +176,16 @@ func (s Set) Targets() (targets []string) {
 		}
 	}
 	return targets
+}
+
+// StandIns returns the real directories that Link makes beside a worktree. A write to one stays in the slot.
+func (s Set) StandIns(worktree string) (dirs []string) {
+	for e := range s.entries {
+		if info, err := os.Lstat(e.from(worktree)); err == nil && info.IsDir() && e.up <= depthIn(SlotOf(worktree), worktree) && !s.holdsCheckout(e) {
+			dirs = append(dirs, e.from(worktree))
+		}
+	}
+	return dirs
 }
 
 func (e entry) from(dir string) string { return filepath.Join(above(dir, e.up), e.name) }
@@ -248,6 +269,9 @@ func (s Set) Link(w *gitops.Worktree) error {
 func (s Set) link(target, at string) error {
 	if !s.npm || !s.opened[target] {
 		return os.Symlink(target, at)
+	}
+	if content, err := os.ReadFile(target); err == nil {
+		return os.WriteFile(at, content, 0o755)
 	}
 	if err := os.Mkdir(at, 0o755); err != nil {
 		return err
