@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/ceremonies/internal/flake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
 	"github.com/scrum-cli/scrum/ceremonies/job"
@@ -36,7 +37,7 @@ func (t *Team) runWithRetry(ctx context.Context, subject Subject, check job.Chec
 		return first, err
 	}
 	if overlapped || besideAgents {
-		t.failedBeside.add(failure)
+		t.failedBeside.add(subject.Story, failure)
 	}
 	patient := inUse || blame != proof.BlameStory
 	retry := func(check job.Check) (job.CheckResult, error) { return t.tryWhenFree(ctx, subject, check, patient) }
@@ -52,7 +53,7 @@ func (t *Team) runWithRetry(ctx context.Context, subject Subject, check job.Chec
 		}
 	}
 	switch {
-	case inUse, blame == proof.BlameStory, t.failedBeside.repeats(failure):
+	case inUse, blame == proof.BlameStory, slices.ContainsFunc(failure.Culprits(), t.failedBeside.shared):
 		setCause(result.Checks, failure, pipeline.Collision)
 	case blame == proof.BlameOthers:
 		setCause(result.Checks, failure, pipeline.OldTest)
@@ -81,8 +82,8 @@ func (t *Team) tryWhenFree(ctx context.Context, subject Subject, check job.Check
 		if err != nil || !failed || !patient || !besideAgents && !t.agentsWork() {
 			return result, err
 		}
-		hasCollided := func(title string) bool { return slices.Contains(t.journal.State().Collisions(), title) }
-		collides := flake.TellsOfCollision(failure) || slices.ContainsFunc(failure.FailedTests, hasCollided)
+		// A test that fails for several stories at once is hardly broken by each.
+		collides := flake.TellsOfCollision(failure) || slices.ContainsFunc(failure.FailedTests, t.failedBeside.shared)
 		if waits == maxBusyWaits || waits > 0 && !collides {
 			return result, nil
 		}
@@ -100,23 +101,25 @@ func setCause(results pipeline.CheckResults, failure pipeline.CheckResult, cause
 	}
 }
 
-// failureCounts counts how often each test has failed. It is safe for concurrent use.
-type failureCounts struct {
-	mu     sync.Mutex
-	counts map[string]int
+// failures knows for which stories each test has failed. It is safe for concurrent use.
+type failures struct {
+	mu      sync.Mutex
+	stories map[string][]backlog.StoryID
 }
 
-func (f *failureCounts) add(failure pipeline.CheckResult) {
+func (f *failures) add(story backlog.StoryID, failure pipeline.CheckResult) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for _, name := range failure.Culprits() {
-		f.counts = immutable.Set(f.counts, name, f.counts[name]+1)
+	for _, test := range failure.Culprits() {
+		if !slices.Contains(f.stories[test], story) {
+			f.stories = immutable.Set(f.stories, test, append(f.stories[test], story))
+		}
 	}
 }
 
-// repeats reports whether one of a failure's tests has failed in another run too.
-func (f *failureCounts) repeats(failure pipeline.CheckResult) bool {
+// shared reports whether a test has failed for more than one story.
+func (f *failures) shared(test string) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.ContainsFunc(failure.Culprits(), func(name string) bool { return f.counts[name] > 1 })
+	return len(f.stories[test]) > 1
 }

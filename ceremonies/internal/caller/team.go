@@ -28,7 +28,7 @@ type Team struct {
 	renderer *render.Renderer
 	turns    *turns
 	// failedBeside has the tests that failed beside another job. One such failure may be chance, and two are not.
-	failedBeside failureCounts
+	failedBeside failures
 }
 
 // NewTeam returns the team of an open sprint.

@@ -30,8 +30,7 @@ func Siblings(files fs.FS) []string {
 func outsidePaths(t *tree, paths []string) []string {
 	var outside []string
 	for _, name := range paths {
-		// A path of nothing but .. names a directory that the tree itself is in.
-		if full := t.path(name); !path.IsAbs(name) && strings.HasPrefix(full, "../") && path.Base(full) != ".." {
+		if full := t.path(name); !path.IsAbs(name) && strings.HasPrefix(full+"/", "../") {
 			outside = append(outside, full)
 		}
 	}

@@ -14,7 +14,7 @@ func TestSiblings(t *testing.T) {
 	}{
 		{files{"go.mod": "replace a => ../a/\nreplace (\n\tb v1 => \"../b\"\n\t// c => ../c\n\td => ./d\n\te => x.org/e v1\n\tf => /abs\n)\n"}, "../a ../b"},
 		{files{"go.work": "use (\n\t.\n\t../a\n)\n"}, "../a"},
-		{files{"api/go.mod": "replace a => ../lib\nreplace b => ../../libs/b\nreplace c => ../..\n"}, "../libs/b"},
+		{files{"api/go.mod": "replace a => ../lib\nreplace b => ../../libs/b\nreplace c => ../..\n"}, ".. ../libs/b"},
 		{files{"package.json": `{"main": "../no", "dependencies": {"a": "file:../a", "b": "link:../b", "c": "1"}, "resolutions": {"d": "portal:../d"}}`}, "../a ../b ../d"},
 		{files{"package.json": `{"workspaces": ["p/*"]}`, "p/a/package.json": `{"devDependencies": {"x": "../../../x", "y": "file:../y"}}`}, "../x"},
 		{files{"Cargo.toml": "[dependencies]\na = {version = '1', path = '../a'}\n# b = {path = \"../b\"}\n[patch.crates-io.c]\npath = \"../c\"\n"}, "../a ../c"},
