@@ -16,8 +16,8 @@ builds:
     goarch: [amd64, arm64]
     flags: [-trimpath]
     # As in the Makefile.
-    gcflags: ["github.com/scrum-cli/scrum/...=-l"]
-    ldflags: ["-s -w -X github.com/scrum-cli/scrum/cmd/internal/cli.release=v{{ .Version }}"]
+    gcflags: ["github.com/...=-l"]
+    ldflags: ["-s -w -funcalign=4 -X github.com/scrum-cli/scrum/cmd/internal/cli.release=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
   - <<: *static
     id: scrum-fleet
