@@ -15,6 +15,8 @@ type Call struct {
 	Args []string
 	// Text is the command as it is written, without the assignments before it.
 	Text string
+	// Substituted means that the command is run for its output, as in $(command).
+	Substituted bool
 }
 
 // Calls returns the commands of a script for Bash at any depth, apart from
@@ -33,6 +35,7 @@ type callReader struct {
 	script, dir string
 	pushed      []string
 	calls       []Call
+	substituted bool
 }
 
 func (r *callReader) visit(node syntax.Node) bool {
@@ -41,7 +44,10 @@ func (r *callReader) visit(node syntax.Node) bool {
 		r.subshell(node.Stmts)
 		return false
 	case *syntax.CmdSubst:
+		outer := r.substituted
+		r.substituted = true
 		r.subshell(node.Stmts)
+		r.substituted = outer
 		return false
 	case *syntax.CallExpr:
 		if len(node.Args) > 0 {
@@ -72,7 +78,7 @@ func (r *callReader) call(parsed []*syntax.Word) {
 	default:
 		end := min(int(parsed[len(parsed)-1].End().Offset()), len(r.script))
 		start := min(int(parsed[0].Pos().Offset()), end)
-		r.calls = append(r.calls, Call{Dir: r.dir, Args: args, Text: r.script[start:end]})
+		r.calls = append(r.calls, Call{Dir: r.dir, Args: args, Text: r.script[start:end], Substituted: r.substituted})
 	}
 }
 

@@ -43,6 +43,10 @@ func OnlyInCI(files fs.FS, run []string) []string {
 		for _, w := range written {
 			// A directory that the tree lacks is most often CI's own name for the checkout.
 			origin := call{dir: cmp.Or(top.first(path.Join(s.dir, w.Dir)), "."), args: w.Args}
+			// What only supplies an argument checks nothing, whatever its name.
+			if w.Substituted && origin.tool() == "" {
+				continue
+			}
 			checks := checksOf(top, origin)
 			missing := immutable.Filter(checks, func(c call) bool {
 				return !c.isAside(origin) && !c.isCovered(top, ours) && !c.isCovered(top, named)

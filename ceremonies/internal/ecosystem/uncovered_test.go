@@ -3,7 +3,9 @@ package ecosystem_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -105,5 +107,12 @@ func TestCIFiles(t *testing.T) {
 	got := ecosystem.CIFiles(mapFS(files{ci: "", ".github/workflows/README.md": "", ".github/dependabot.yml": "", ".travis.yml": ""}))
 	if want := []string{ci, ".travis.yml"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestOnlyInCILeavesOutSubstitutions(t *testing.T) {
+	travis := fstest.MapFS{".travis.yml": {Data: []byte("script:\n- ./run-tests -j$(test-jobs)\n")}}
+	if got := ecosystem.OnlyInCI(travis, nil); len(got) != 1 || !strings.HasPrefix(got[0], "./run-tests") {
+		t.Errorf("got %q, want the tests alone", got)
 	}
 }
