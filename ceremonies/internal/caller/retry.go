@@ -6,12 +6,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/ceremonies/internal/flake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/internal/awake"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 

@@ -159,7 +159,7 @@ func (r *goReader) packageEvent(pkg *goPackage, event goEvent) {
 
 func (r *goReader) failedIn(test string) {
 	function, _, _ := strings.Cut(clip(test), "/")
-	if failed := r.found.goFailed; function != "" && len(failed) < maxTests && !slices.Contains(failed, function) {
-		r.found.goFailed = append(failed, function)
+	if function != "" && len(r.found.goFailed) < maxTests && !slices.Contains(r.found.goFailed, function) {
+		r.found.goFailed = append(r.found.goFailed, function)
 	}
 }
