@@ -92,7 +92,10 @@ func TestBeingOvertakenCostsNoAttempt(t *testing.T) {
 				continue
 			}
 			before, after := s.States[i].Story(back.Story), s.States[i+1].Story(back.Story)
-			if after.AttemptsLeft(s.States[i].Config.MaxAttempts) == 0 || after.Hints() != before.Hints() || after.Attempts() != before.Attempts() {
+			// The user may have lowered the real limit below what the story has used.
+			const limit = 1000
+			spent := before.Round().Counts() && after.AttemptsLeft(limit) <= before.AttemptsLeft(limit)
+			if spent || after.Hints() != before.Hints() || after.Attempts() != before.Attempts() {
 				t.Fatalf("event %d cost %s an attempt", i, back.Story)
 			}
 			if free := immutable.Filter(after.Rounds, sprints.Round.Overtaken); len(free) > len(s.States[i].History) {
