@@ -186,8 +186,5 @@ func (v *verifier) sprintWrites(name string) bool {
 }
 
 func listPaths(paths []string) string {
-	if len(paths) > maxNamed {
-		return fmt.Sprintf("%s and %d more", strings.Join(paths[:maxNamed], ", "), len(paths)-maxNamed)
-	}
-	return strings.Join(paths, ", ")
+	return text.ListSome(paths, maxNamed)
 }

@@ -87,7 +87,7 @@ func (r rerunner) run(ctx context.Context, treeish, parent gitops.Hash, check jo
 		return job.CheckResult{}, err
 	}
 	check.Known.Titles = r.manifest.Settings.KnownFailures
-	return setupwait.Check(ctx, setupwait.WithNotes(r.note), func() (job.CheckResult, error) { return r.runner.Check(ctx, check) })
+	return setupwait.CheckWithNotes(ctx, r.note, r.runner.Check, check)
 }
 
 // failure says how the checks fail on a commit, or "". It shows their output, whose log will not be kept.

@@ -194,7 +194,7 @@ func ShowConfig(ctx context.Context, repo *gitops.Repository, flags config.Flags
 		if origin, set := origins[entry.Key]; set {
 			setting.Origin = origin.String()
 		}
-		if name, isCheck := strings.CutPrefix(entry.Key, "checks."); isCheck && slices.ContainsFunc(detected.Optional, func(c config.Check) bool { return c.Name == name }) {
+		if name, isCheck := strings.CutPrefix(entry.Key, "checks."); isCheck && slices.Contains(detected.Optional.Names(), name) {
 			setting.Origin = "detected; if it passes on the base"
 		} else if flagged == nil {
 			setting.Origin = "detected"

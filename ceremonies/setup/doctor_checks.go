@@ -10,7 +10,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
@@ -36,7 +35,7 @@ func examineChecks(ctx context.Context, repo *gitops.Repository, c config.Config
 	// The lack of a commit has been reported already.
 	if req.Base, err = baseOf(ctx, repo); opts.SkipChecks || err != nil {
 		examineTools(ctx, req, opts.Report)
-		opts.Report(healthy("checks", "not run: %s", namesOf(c.Checks.With(detected.Optional...))))
+		opts.Report(healthy("checks", "not run: %s", text.List(c.Checks.With(detected.Optional...).Names())))
 		return
 	}
 	var base baseline.Result
@@ -74,7 +73,7 @@ func examineBase(ctx context.Context, req baseline.Request, base baseline.Result
 		examineFailure(ctx, req, base, failure, report)
 		return
 	}
-	report(healthy("checks", "passed on a clean checkout: %s", namesOf(base.Checks)))
+	report(healthy("checks", "passed on a clean checkout: %s", text.List(base.Checks.Names())))
 	if len(base.KnownFailures) > 0 {
 		report(Diagnosis{"known failures", Warning, baseline.DescribeKnown(ctx, req, base), "a sprint runs all the same; with --fix-base it fixes them first"})
 	}
@@ -94,10 +93,6 @@ func examineFailure(ctx context.Context, req baseline.Request, base baseline.Res
 	examineTools(ctx, req, report)
 	report(Diagnosis{"checks", Fault, "on a clean checkout, " + baseline.Explain(ctx, req, failure),
 		"correct `checks` or `workspace` in " + config.Path + "; or commit a fix; or run a sprint with --fix-base"})
-}
-
-func namesOf(checks config.Checks) string {
-	return text.List(immutable.Map(checks, func(check config.Check) string { return check.Name }))
 }
 
 var noTestNames = Diagnosis{

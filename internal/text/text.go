@@ -59,6 +59,14 @@ func Join[T ~string](words []T, separator string) string {
 // List joins words with commas.
 func List[T ~string](words []T) string { return Join(words, ", ") }
 
+// ListSome is List for the first words, up to a limit, and counts the rest: "a, b and 3 more".
+func ListSome(words []string, limit int) string {
+	if more := len(words) - limit; more > 0 {
+		return fmt.Sprintf("%s and %d more", List(words[:limit]), more)
+	}
+	return List(words)
+}
+
 // Count puts a number before a noun: "1 story", "2 stories".
 func Count(n int, noun string) string {
 	endsIn := func(endings ...string) bool {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/sprints/phases"
@@ -128,6 +129,11 @@ func (cs Checks) With(more ...Check) Checks {
 		}
 	}
 	return all
+}
+
+// Names lists the checks' names, in order.
+func (cs Checks) Names() []string {
+	return immutable.Map(cs, func(check Check) string { return check.Name })
 }
 
 // Named returns the check of that name.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/events"
+	"github.com/scrum-cli/scrum/internal/realpath"
 	"github.com/scrum-cli/scrum/internal/shell"
 )
 
@@ -29,11 +30,11 @@ type approver struct {
 }
 
 func newApprover(req call.Request) approver {
-	a := approver{Worktree: resolve(req.Dir), Writable: map[string]bool{}}
+	a := approver{Worktree: realpath.Of(req.Dir), Writable: map[string]bool{}}
 	set := func(writable bool, dirs ...string) {
 		for _, dir := range dirs {
 			if filepath.IsAbs(dir) {
-				a.Writable[resolve(dir)] = writable
+				a.Writable[realpath.Of(dir)] = writable
 			}
 		}
 	}
@@ -119,7 +120,7 @@ func (a approver) mayWrite(dir, path string) bool {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
-	for path = resolve(path); filepath.IsAbs(path) && path != "/"; path = filepath.Dir(path) {
+	for path = realpath.Of(path); filepath.IsAbs(path) && path != "/"; path = filepath.Dir(path) {
 		if writable, decides := a.Writable[path]; decides {
 			return writable
 		}
@@ -129,15 +130,4 @@ func (a approver) mayWrite(dir, path string) bool {
 		}
 	}
 	return false
-}
-
-// resolve follows the symbolic links in as much of a path as exists.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolve(parent), filepath.Base(path))
-	}
-	return path
 }

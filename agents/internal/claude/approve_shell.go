@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/realpath"
 	"github.com/scrum-cli/scrum/internal/shell"
 )
 
@@ -14,7 +15,7 @@ var localGit = []string{"add", "commit", "diff", "log", "merge", "mv", "restore"
 // mayRun approves a script that does nothing but write the job's files and commit them.
 func (a approver) mayRun(dir, script string) bool {
 	effects, plain := shell.EffectsOf(script)
-	if !plain || !strings.HasPrefix(resolve(dir)+"/", a.Worktree+"/") {
+	if !plain || !strings.HasPrefix(realpath.Of(dir)+"/", a.Worktree+"/") {
 		return false
 	}
 	for _, args := range effects.Commands {
@@ -30,7 +31,7 @@ func (a approver) mayRun(dir, script string) bool {
 				return false
 			}
 		case "cd":
-			if len(args) != 2 || resolve(args[1]) != resolve(dir) {
+			if len(args) != 2 || realpath.Of(args[1]) != realpath.Of(dir) {
 				return false
 			}
 		case "chmod", "mkdir", "tee", "touch":

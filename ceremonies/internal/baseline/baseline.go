@@ -65,7 +65,7 @@ func Run(ctx context.Context, jobs Runner, req Request) (Result, error) {
 	ctx, stop := watch(ctx, req)
 	defer stop()
 	run := func(check job.Check) (job.CheckResult, error) {
-		return setupwait.Check(ctx, setupwait.WithNotes(req.Note), func() (job.CheckResult, error) { return jobs(ctx, check) })
+		return setupwait.CheckWithNotes(ctx, req.Note, jobs, check)
 	}
 	result, err := req.check(run)
 	if err != nil {
@@ -76,12 +76,12 @@ func Run(ctx context.Context, jobs Runner, req Request) (Result, error) {
 
 func (req Request) check(run flake.Runner) (Result, error) {
 	check := job.Check{
-		Label: "base", Commit: req.Base, Checks: req.Config.Checks.With(req.Optional...), Optional: names(req.Optional),
+		Label: "base", Commit: req.Base, Checks: req.Config.Checks.With(req.Optional...), Optional: req.Optional.Names(),
 		Retries: req.Config.CheckRetries, Itemize: true, Known: job.KnownFailures{Any: !req.ToFix},
 	}
 	if req.ToFix {
 		// The optional checks have to be tried behind a failure too.
-		check.Optional = names(check.Checks)
+		check.Optional = check.Checks.Names()
 	}
 	first, err := run(check)
 	if err != nil {
@@ -167,8 +167,4 @@ func (r *Result) findKnownFailures(first, last job.CheckResult) {
 		test.Exit, r.KnownFailures = 1, nil
 		test.Output += fmt.Sprintf("\n[Over %d tests fail, which is the limit for known failures.]\n", sprints.MaxKnownFailures)
 	}
-}
-
-func names(checks config.Checks) []string {
-	return immutable.Map(checks, func(check config.Check) string { return check.Name })
 }

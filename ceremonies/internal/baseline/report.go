@@ -65,13 +65,7 @@ func DescribeKnown(ctx context.Context, req Request, base Result) string {
 	return known
 }
 
-func some(names []string) string {
-	list := text.OneLine(text.List(names[:min(len(names), maxNamed)]))
-	if more := len(names) - maxNamed; more > 0 {
-		return fmt.Sprintf("%s and %d more", list, more)
-	}
-	return list
-}
+func some(names []string) string { return text.OneLine(text.ListSome(names, maxNamed)) }
 
 var noTestsFound = regexp.MustCompile(`(?i)\bno tests? (files?|suites?|ran|(were )?found|specified|executed)|\b(Ran|running) 0 tests|\btests 0\b|\b1\.\.0\b|matched no packages`)
 

@@ -146,7 +146,7 @@ func noticesBrokenTests(ctx context.Context, jobs job.Runner, req baseline.Reque
 			return result, err
 		}
 		check.Known.Titles = base.KnownFailures
-		return setupwait.Check(ctx, setupwait.WithNotes(req.Note), func() (job.CheckResult, error) { return jobs.Check(ctx, check) })
+		return setupwait.CheckWithNotes(ctx, req.Note, jobs.Check, check)
 	}
 	return proof.Prover{Repo: req.Repo, Config: req.Config, Check: run}.NoticesBrokenTests(ctx, req.Base, tests)
 }

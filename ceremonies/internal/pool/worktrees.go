@@ -19,6 +19,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/advice"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/realpath"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
@@ -101,19 +102,11 @@ func poolDir(repo *gitops.Repository, root string) (string, error) {
 	if !filepath.IsAbs(root) {
 		return "", advice.Errorf("there is no place for worktrees").WithFix("set HOME, or workspace.root")
 	}
-	root = realPath(root)
+	root = realpath.Of(root)
 	if strings.HasPrefix(root+"/", repo.CommonDir+"/") {
 		return "", advice.Errorf("the worktrees would lie in the git directory, at %s", root).WithFix("set workspace.root to a directory outside it")
 	}
 	return filepath.Join(root, poolName(repo)), nil
-}
-
-// realPath resolves links, as git does, in as much of the path as exists.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
 }
 
 // Paths returns the directories of this machine that no record and no remote

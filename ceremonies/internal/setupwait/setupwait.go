@@ -43,6 +43,11 @@ func Check(ctx context.Context, wait Wait, run func() (job.CheckResult, error)) 
 	}
 }
 
+// CheckWithNotes is Check of one job, for a caller that has no journal.
+func CheckWithNotes(ctx context.Context, note progress.Note, run func(context.Context, job.Check) (job.CheckResult, error), check job.Check) (job.CheckResult, error) {
+	return Check(ctx, WithNotes(note), func() (job.CheckResult, error) { return run(ctx, check) })
+}
+
 // NetworkError returns the network error of a failed check, if that is the setup.
 func NetworkError(failure pipeline.CheckResult) (line string, found bool) {
 	if failure.Name != config.SetupCheck {
