@@ -105,6 +105,9 @@ type Check struct {
 	Known KnownFailures `json:",omitzero"`
 	// Itemize asks for the results of single tests.
 	Itemize bool
+	// Only, if set, has the test check run these tests of an earlier result, and as
+	// few others as its runner allows. That may be all. It needs Itemize.
+	Only []TestResult `json:",omitempty"`
 	// ExpectFailure is for a commit that breaks its parent on purpose. It runs on
 	// the parent's workspace.setup. If it passes there, it runs again on a setup
 	// of its own, which is isolated and bounded too, unless that needs the network.

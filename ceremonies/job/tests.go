@@ -12,6 +12,10 @@ type TestResult struct {
 	Suite  string
 	Name   string
 	Status TestStatus
+	// File is the test's file, from the repository's root, where the runner tells it.
+	File string `json:",omitempty"`
+	// Message is the start of what a test that failed said, with its exception's type.
+	Message string `json:",omitempty"`
 }
 
 // Title names the test for people, and in a sprint's record.

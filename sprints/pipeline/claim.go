@@ -27,6 +27,8 @@ type Claim struct {
 	Author string `json:"author,omitempty"`
 	// Docs are the documentation files among those that the story changed.
 	Docs []string `json:"docs,omitempty"`
+	// Tests are those that the report names for the story's criteria.
+	Tests []NamedTest `json:"tests,omitempty"`
 	// Choices are those that the report lists.
 	Choices backlog.Choices `json:"choices,omitzero"`
 	// Resolves is set where only the resolution of a reviewed commit's merge is left to review.

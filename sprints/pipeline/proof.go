@@ -14,7 +14,9 @@ const MaxProofItems = 40
 type Proof struct {
 	// Refusal is empty if the story may go on. Otherwise it is Markdown for
 	// the implementer: what is wrong, and the honest way out.
-	Refusal  string   `json:"refusal,omitempty"`
+	Refusal string `json:"refusal,omitempty"`
+	// Fault says which kind of refusal it is.
+	Fault    Fault    `json:"fault,omitempty"`
 	Strength Strength `json:"strength,omitempty"`
 
 	// RedToGreen are the tests that fail without the story's code and pass
@@ -22,6 +24,15 @@ type Proof struct {
 	// single tests where the runner reports them, and otherwise files.
 	RedToGreen []string `json:"red_to_green,omitempty"`
 	PassAnyway []string `json:"pass_anyway,omitempty"`
+	// Hollow are the story's tests that need its new functions, and pass when those are emptied.
+	Hollow []string `json:"hollow,omitempty"`
+	// Skipped are the story's tests that the runner skips, and NotRun those that the checks never reach.
+	Skipped []string `json:"skipped,omitempty"`
+	NotRun  []string `json:"not_run,omitempty"`
+	// Criteria has a row for each test that the implementer named.
+	Criteria []CriterionTest `json:"criteria,omitempty"`
+	// Suspicions are the lines of code that seem written for the tests.
+	Suspicions []Suspicion `json:"suspicions,omitempty"`
 
 	// Declared are the existing tests and check scripts that the story changed
 	// under a declaration. Undeclared are those that it changed without one,
@@ -35,6 +46,33 @@ type Proof struct {
 
 	// Notes are sentences for the reviewers.
 	Notes []string `json:"notes,omitempty"`
+}
+
+// Fault is why a proof refuses a story.
+type Fault string
+
+// The faults.
+const (
+	FaultProtected  Fault = "protected-path"
+	FaultWeakened   Fault = "weakened-tests"
+	FaultCannotFail Fault = "checks-cannot-fail"
+	FaultNoTest     Fault = "no-test"
+	FaultNoCode     Fault = "no-code"
+	FaultPassAnyway Fault = "tests-pass-anyway"
+	FaultHollow     Fault = "hollow-tests"
+	FaultSkipped    Fault = "tests-skipped"
+	FaultNotRun     Fault = "tests-not-run"
+	FaultTimeout    Fault = "timeout"
+	FaultFlaky      Fault = "flaky"
+	FaultFalseName  Fault = "false-test-name"
+)
+
+// Suspicion is a line of code that special-cases a test's input, or detects the test runner.
+type Suspicion struct {
+	Path string `json:"path"`
+	Line int    `json:"line"`
+	// Text says what the line does, as a phrase.
+	Text string `json:"text"`
 }
 
 // Strength says how a story's tests fared without its code. It is empty where

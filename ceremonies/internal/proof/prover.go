@@ -50,7 +50,25 @@ type Story struct {
 	// Checked is how the checks passed on Commit. It says which known failures
 	// the story fixes, and the probe goes by its times.
 	Checked pipeline.CheckResults
+	// Results are the single tests of that run, if the caller has them. They save another.
+	Results []job.TestResult
+	// Criteria are the tests that the implementer named.
+	Criteria []pipeline.NamedTest
+	Author   Author
 }
+
+// Author is who reads a refusal, which decides the way out that it gives.
+type Author int
+
+// The authors.
+const (
+	// Implementer can ask a tech lead for leave to change a test.
+	Implementer Author = iota
+	// Reviser has no tech lead to ask.
+	Reviser
+	// Person works outside any sprint, and runs scrum check.
+	Person
+)
 
 // reserved reports whether a path is in .scrum or in the record, on a disk that ignores case too.
 func (p Prover) reserved(name string) bool {

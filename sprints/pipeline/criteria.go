@@ -1,0 +1,41 @@
+package pipeline
+
+import "github.com/scrum-cli/scrum/sprints/backlog"
+
+// NamedTest is an implementer's word that a test covers a criterion.
+type NamedTest struct {
+	Criterion backlog.CriterionID `json:"criterion"`
+	Test      string              `json:"test"`
+}
+
+// CriterionTest is what the program saw of a named test, without the story's code and with it.
+type CriterionTest struct {
+	NamedTest
+	Before TestOutcome `json:"before"`
+	After  TestOutcome `json:"after"`
+}
+
+// Proves reports whether the test was seen to fail without the story's code, and to pass with it.
+func (c CriterionTest) Proves() bool { return c.Before == OutcomeFailed && c.After == OutcomePassed }
+
+// TestOutcome is how a named test fared on one tree.
+type TestOutcome string
+
+// The outcomes.
+const (
+	OutcomePassed TestOutcome = "passed"
+	// OutcomeFailed means that the test ran and failed: without the story's code, or with its new functions emptied.
+	OutcomeFailed TestOutcome = "failed"
+	// OutcomeBroken means that the test did not compile or load.
+	OutcomeBroken TestOutcome = "did-not-load"
+	// OutcomeHollow means that the test needs the story's new functions, and passes when those are emptied.
+	OutcomeHollow  TestOutcome = "hollow"
+	OutcomeSkipped TestOutcome = "skipped"
+	// OutcomeMissing means that the checks run no test of that name.
+	OutcomeMissing TestOutcome = "missing"
+	// These are all that is known where the runner names no tests.
+	OutcomeSuitePassed TestOutcome = "suite-passed"
+	OutcomeSuiteFailed TestOutcome = "suite-failed"
+	// OutcomeNotTried means that the test has no result on that tree.
+	OutcomeNotTried TestOutcome = "not-tried"
+)
