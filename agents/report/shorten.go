@@ -51,7 +51,9 @@ func readerOf(role roles.Role, signature string) func(string) reading {
 	case role == roles.TechLead:
 		lists = func(string, Line) []any { return nil }
 	case role == roles.Implementer:
-		lists = func(text string, _ Line) []any { return []any{Items(text, "DECLARE"), Choices(text)} }
+		lists = func(text string, _ Line) []any {
+			return []any{Items(text, "DECLARE"), Choices(text), testEntries(text)}
+		}
 	case format == roles.Rulings:
 		lists = func(text string, _ Line) []any {
 			p := readProse(text)

@@ -27,8 +27,10 @@ type Claim struct {
 	Author string `json:"author,omitempty"`
 	// Docs are the documentation files among those that the story changed.
 	Docs []string `json:"docs,omitempty"`
-	// Tests are those that the report names for the story's criteria.
+	// Tests are those named for the story's criteria, by the report or by an earlier one.
 	Tests []NamedTest `json:"tests,omitempty"`
+	// IgnoredTests are those that the report names for no criterion of the story, or past a limit.
+	IgnoredTests []NamedTest `json:"ignored_tests,omitempty"`
 	// Choices are those that the report lists.
 	Choices backlog.Choices `json:"choices,omitzero"`
 	// Resolves is set where only the resolution of a reviewed commit's merge is left to review.

@@ -18,6 +18,11 @@ type CriterionTest struct {
 // Proves reports whether the test was seen to fail without the story's code, and to pass with it.
 func (c CriterionTest) Proves() bool { return c.Before == OutcomeFailed && c.After == OutcomePassed }
 
+// Passes reports whether the test, or else its whole suite, was seen to pass with the story's code.
+func (c CriterionTest) Passes() bool {
+	return c.After == OutcomePassed || c.After == OutcomeSuitePassed
+}
+
 // TestOutcome is how a named test fared on one tree.
 type TestOutcome string
 

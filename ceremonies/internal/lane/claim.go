@@ -14,6 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/internal/glob"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
@@ -48,6 +49,21 @@ func (l *Lane) describeClaim(ctx context.Context, round sprints.Round, tip gitop
 		}
 	}
 	return claim, changes, err
+}
+
+// nameTests gives a claim the tests of its story's criteria.
+func (l *Lane) nameTests(story *sprints.Story, claim *pipeline.Claim) {
+	if story.Round().Removal {
+		return
+	}
+	// Reading undoes Markdown's escapes, which can hide a secret from the report's own redaction.
+	redact := func(test pipeline.NamedTest) pipeline.NamedTest {
+		return pipeline.NamedTest{Criterion: test.Criterion, Test: l.Secrets.Redact(test.Test)}
+	}
+	criteria := sprints.CriterionIDs(story)
+	naming := report.Tests(claim.Report, criteria)
+	claim.Tests = immutable.Map(naming.Over(story.StandingTests(), criteria), redact)
+	claim.IgnoredTests = immutable.Map(naming.Ignored, redact)
 }
 
 // excludeIncoming moves a claim's base past the commit that its round had to merge,

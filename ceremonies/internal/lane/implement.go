@@ -36,6 +36,7 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 	}
 	claim.Verdict, claim.Report = answer.Verdict, answer.Text
 	claim.Choices = report.Choices(answer.Text)
+	l.nameTests(story, &claim)
 	var refusal pipeline.Rejection
 	if answer.Verdict == verdicts.Done {
 		if refusal, err = l.refusal(ctx, story, answer, &claim, changes); err != nil {

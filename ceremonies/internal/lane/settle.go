@@ -43,6 +43,7 @@ func (l *Lane) settle(ctx context.Context, story *sprints.Story) (settled bool, 
 	}
 	claim.Verdict = verdicts.Done
 	claim.Report = fmt.Sprintf("The program merged %s, and kept the entries of both sides in %s.", other.Short(), strings.Join(merged.Settled, ", "))
+	claim.Tests = story.StandingTests()
 	if refusal, err := l.passMessages(ctx, story, &claim); err != nil || refusal.Reason != "" {
 		return false, err
 	}
