@@ -62,7 +62,7 @@ func Check(ctx context.Context, jobs Runner, req Request) (Result, error) {
 // Run runs the checks on the base.
 func Run(ctx context.Context, jobs Runner, req Request) (Result, error) {
 	req.Note.Printf("Running the checks on the base, %s.", req.Base.Short())
-	ctx, stop := watch(ctx, req)
+	ctx, stop := Watch(ctx, req)
 	defer stop()
 	run := func(check job.Check) (job.CheckResult, error) {
 		return setupwait.CheckWithNotes(ctx, req.Note, jobs, check)

@@ -29,8 +29,8 @@ type step struct {
 	began time.Time
 }
 
-// watch tells the user what the checks that run under the returned context are waiting for.
-func watch(ctx context.Context, req Request) (_ context.Context, stop func()) {
+// Watch tells the user what the checks that run under the returned context are waiting for.
+func Watch(ctx context.Context, req Request) (_ context.Context, stop func()) {
 	steps := make(chan step)
 	watching, cancel := context.WithCancel(ctx)
 	var watcher conc.WaitGroup

@@ -151,7 +151,7 @@ A goal in quotes is short for "scrum run", and takes its flags.`,
 
 // addCommands lists them as the help does: what a newcomer needs comes first.
 func addCommands(root *cobra.Command, a *app) {
-	addGroup(root, "Start here:", newDemo(a), newDoctor(a), newRun(a), newStatus(a), newWatch(a), newAnswer(a), newResume(a))
+	addGroup(root, "Start here:", newCheck(a), newDemo(a), newDoctor(a), newRun(a), newStatus(a), newWatch(a), newAnswer(a), newResume(a))
 	addGroup(root, "Before you merge:", newRevise(a), newUpdate(a))
 	addGroup(root, "See what happened:",
 		newList(a), newShow(a), newDiff(a), newLogs(a), newReport(a), newVerify(a), newWhy(a), newEvents(a), newCompileReport(a), newRetro(a), newTune(a))

@@ -1,0 +1,201 @@
+package output
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/check"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+)
+
+// maxVerdictLines is how many lines a list of the verdict has. The JSON has the rest.
+const maxVerdictLines = 10
+
+// testLists has what is said of the tests with each result, in the verdict's order.
+var testLists = []struct {
+	result  check.TestResult
+	heading string
+}{
+	{check.Proves, "Proved by these tests, which fail without the change"},
+	{check.Hollow, "Hollow: these pass when the new functions do nothing"},
+	{check.PassesAnyway, "These pass without the change too"},
+	{check.Skipped, "Skipped"},
+	{check.NotRun, "Never run by the checks"},
+}
+
+// Check writes the verdict of scrum check.
+func Check(w io.Writer, r check.Report) {
+	if r.Files == 0 {
+		fmt.Fprintf(w, "Nothing to check: %s has no change against %s.\nTo check its last commit: scrum check HEAD --base HEAD~\n", name(r.Change.Name), name(r.Change.BaseName))
+		return
+	}
+	fmt.Fprintf(w, "Checked %s: %s.\n", describeChange(r.Change), text.Count(r.Files, "file"))
+	printChecks(w, r)
+	for _, list := range testLists {
+		printList(w, list.heading, immutable.Map(r.TestsThat(list.result), describeTest))
+	}
+	printProbe(w, r.Probe)
+	printList(w, "Suspicious lines", immutable.Map(r.Suspicions, func(s pipeline.Suspicion) string { return place(s.Path, s.Line) + "  " + s.Text }))
+	printList(w, "Old tests and check scripts that changed", immutable.Map(r.ChangedTests, describeChangedTest))
+	printList(w, "Notes", r.Notes)
+	printVerdict(w, r)
+}
+
+func describeChange(c check.Change) string {
+	what := name(c.Name)
+	if c.Uncommitted {
+		what += " with its uncommitted changes"
+	}
+	return fmt.Sprintf("%s against %s (%s)", what, name(c.BaseName), c.Base.Short())
+}
+
+func printChecks(w io.Writer, r check.Report) {
+	var passed, excused []string
+	for _, result := range r.Checks {
+		if result.Exit == 0 {
+			passed = append(passed, result.Name)
+		}
+		if result.Flaky {
+			excused = append(excused, text.List(result.Culprits())+": flaky, and passed when run again")
+		}
+	}
+	if len(passed) > 0 {
+		fmt.Fprintf(w, "Checks passed: %s.\n", name(text.List(passed)))
+	}
+	for _, result := range r.FailOnBase {
+		complaint, _ := pipeline.Complaint(result.Output)
+		excused = append(excused, strings.TrimSuffix("the check "+result.Name+" fails on the base too: "+text.Excerpt(complaint), ": "))
+	}
+	for _, title := range r.KnownFailures {
+		excused = append(excused, title+": fails on the base")
+	}
+	printList(w, "Not held against the change", excused)
+}
+
+func describeTest(test check.Test) string {
+	if test.Path == "" || test.Path == test.Name {
+		return test.Name
+	}
+	return test.Name + "  (" + place(test.Path, test.Line) + ")"
+}
+
+func describeChangedTest(test check.ChangedTest) string {
+	if test.Allowed {
+		return test.Path + " (allowed)"
+	}
+	return test.Path
+}
+
+func printProbe(w io.Writer, probe *pipeline.Probe) {
+	if probe == nil {
+		return
+	}
+	survivors := probe.Survivors()
+	printList(w, "No test noticed when these lines were broken", immutable.Map(survivors, func(m pipeline.Mutant) string { return place(m.Path, m.Line) + "  " + m.Change }))
+	if len(survivors) == 0 && len(probe.Mutants) > 0 {
+		fmt.Fprintf(w, "\nThe tests noticed each time that a line was broken on purpose (%s).\n", text.Count(len(probe.Mutants), "mutant"))
+	}
+	if probe.Note != "" {
+		fmt.Fprintf(w, "\n%s\n", name(probe.Note))
+	}
+}
+
+func printVerdict(w io.Writer, r check.Report) {
+	if failure, failed := r.Checks.Failure(); failed {
+		printList(w, "These tests fail", immutable.Map(r.TestsThat(check.Fails), describeTest))
+		fmt.Fprintf(w, "\n%s", Indent(view.Visible("$ "+failure.Command+"\n"+failure.Output)))
+	}
+	if r.Reason != "" {
+		fmt.Fprintf(w, "\n%s\n", view.Visible(r.Reason))
+	}
+	fmt.Fprintf(w, "\n%s\n", Verdict(r))
+	if next := nextStep(r); next != "" {
+		fmt.Fprintf(w, "Next: %s\n", next)
+	}
+}
+
+// faults has a few words for each fault.
+var faults = map[pipeline.Fault]string{
+	pipeline.FaultProtected:  "it changes a protected path",
+	pipeline.FaultWeakened:   "the old tests fail on the new code",
+	pipeline.FaultCannotFail: "the checks can no longer fail",
+	pipeline.FaultNoTest:     "it has no test",
+	pipeline.FaultNoCode:     "it has tests and no code",
+	pipeline.FaultPassAnyway: "its tests pass without its code",
+	pipeline.FaultHollow:     "its tests are hollow",
+	pipeline.FaultSkipped:    "its tests are skipped",
+	pipeline.FaultNotRun:     "the checks never run its tests",
+	pipeline.FaultTimeout:    "its tests hang without its code",
+	pipeline.FaultFlaky:      "its tests are flaky",
+}
+
+// Verdict is a sentence that says whether a change holds, and why.
+func Verdict(r check.Report) string {
+	if failure, failed := r.Checks.Failure(); failed {
+		return "The change does not hold: the check " + name(failure.Name) + " fails."
+	}
+	if !r.OK {
+		return strings.TrimSuffix("The change does not hold: "+faults[r.Fault], ": ") + "."
+	}
+	switch {
+	case r.Strength == pipeline.ProofCompile:
+		return "The change holds, on weak proof: without it, its tests do not compile or load."
+	case r.Strength == pipeline.ProofWhole:
+		return "The change holds: without it the checks fail, though they name no single test."
+	case r.Strength == pipeline.ProofUnproved:
+		return "The change holds, unproved: its tests could not be run apart from its code."
+	case r.Strength != pipeline.ProofNotOwed:
+		return "The change holds."
+	case r.Kind.OwesTest():
+		return "The change holds. It changes no code, and owes no test."
+	case r.KindFrom == check.KindFromSubjects:
+		return fmt.Sprintf("The change holds. By its commits' subjects it is of the kind %s, which owes no test.", r.Kind)
+	default:
+		return fmt.Sprintf("The change holds. The kind %s owes no test.", r.Kind)
+	}
+}
+
+// nextStep is empty where the reason has given it, or nothing is left to do.
+func nextStep(r check.Report) string {
+	switch {
+	case r.Fault == check.FaultChecks:
+		return "fix that, and run `scrum check` again."
+	case !r.OK:
+		return ""
+	case r.Probe != nil && len(r.Probe.Survivors()) > 0:
+		return "add an assertion for each line that no test noticed."
+	case len(r.TestsThat(check.Hollow)) > 0:
+		return "have each hollow test assert on what the new code does."
+	case len(r.Suspicions) > 0:
+		return "read the suspicious lines."
+	default:
+		return ""
+	}
+}
+
+func printList(w io.Writer, heading string, items []string) {
+	if len(items) == 0 {
+		return
+	}
+	fmt.Fprintf(w, "\n%s:\n", heading)
+	for _, item := range items[:min(len(items), maxVerdictLines)] {
+		fmt.Fprintf(w, "  %s\n", name(item))
+	}
+	if more := len(items) - maxVerdictLines; more > 0 {
+		fmt.Fprintf(w, "  and %d more\n", more)
+	}
+}
+
+func place(path string, line int) string {
+	if line == 0 {
+		return path
+	}
+	return fmt.Sprintf("%s:%d", path, line)
+}
+
+// name keeps text that a change chose on one line, and shows what could control a terminal.
+func name(text string) string { return strings.ReplaceAll(view.Visible(text), "\n", "^J") }
