@@ -3,6 +3,7 @@ package sprints
 import (
 	"slices"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
@@ -22,4 +23,14 @@ func (s *Story) StandingTests() []pipeline.NamedTest {
 		}
 	}
 	return nil
+}
+
+// Table returns the story's criteria with their tests: as they landed, or as the round under way has measured them.
+func (s *Story) Table() pipeline.Table {
+	rounds := s.Landings()
+	if s.inProgress() && !s.Round().Removal {
+		rounds = append(rounds, s.Round())
+	}
+	commits := immutable.Map(rounds, func(r Round) pipeline.ProvedCommit { return pipeline.ProvedCommit{Proof: r.Proof, ByUser: r.ByUser} })
+	return pipeline.NewTable(s.Spec, commits, s.TestsChangedBy)
 }

@@ -7,6 +7,7 @@ import (
 	"text/template"
 	"unicode"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
@@ -26,6 +27,8 @@ var functions = template.FuncMap{
 	"line":       Line,
 	"cell":       cell,
 	"code":       code,
+	"codeCell":   codeCell,
+	"codeList":   codeList,
 	"escape":     escape,
 	"escapeCell": escapeCell,
 	"list":       list,
@@ -85,6 +88,14 @@ func code(text string) string {
 		return fence + " " + text + " " + fence
 	}
 	return "`" + strings.TrimSpace(text) + "`"
+}
+
+// codeCell is code for a table, on one short line.
+func codeCell(text string) string { return code(cell(text)) }
+
+// codeList joins names with commas, each as code.
+func codeList(names []string) string {
+	return strings.Join(immutable.Map(names, func(name string) string { return code(Line(name)) }), ", ")
 }
 
 // list joins the items of any slice with commas.

@@ -14,6 +14,8 @@
 //	escape TEXT      one line of at most 600 characters, with its Markdown and HTML shown as text
 //	escapeCell TEXT  the same, for a table, of at most 300
 //	code TEXT        inline code
+//	codeCell TEXT    the same, for a table, of at most 300 characters
+//	codeList TEXTS   each as inline code, with commas between
 //	list SLICE       the items, with commas between
 //	count N NOUN     "1 story", "2 stories"
 //	usd AMOUNT       "$1.50"

@@ -26,6 +26,10 @@ func checkTypes(t *testing.T, overrides map[string]string) {
 		switch {
 		case name == "prompts/parts/proof.md", name == "documents/figures.md", name == "documents/trends.md", name == "documents/findings.md":
 			continue // They are checked with what each of their callers passes.
+		case name == "prompts/parts/test-warnings.md":
+			dot = data.Round{}
+		case name == "prompts/parts/test-table.md":
+			dot = &data.Story{}
 		case name == "documents/artifacts.md":
 			dot = data.Artifacts{}
 		case name == "prompts/nudge.md":

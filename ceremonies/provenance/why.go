@@ -54,6 +54,9 @@ type Story struct {
 	Kind     backlog.Kind    `json:"kind"`
 	Dropped  bool            `json:"dropped"`
 	Criteria []Criterion     `json:"criteria"`
+	// Tests has each criterion's tests, and Warnings what the proofs of its landings hold against its tests.
+	Tests    pipeline.Table     `json:"tests,omitempty"`
+	Warnings []pipeline.Warning `json:"warnings,omitempty"`
 	// Proof is that of its first landing, the only one that needs a test.
 	Proof *pipeline.Proof `json:"proof,omitempty"`
 	// Evidence is the directory that holds the reviews, in the sprint's record.

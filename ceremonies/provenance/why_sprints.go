@@ -168,7 +168,10 @@ func (r *record) storyOf(merge *manifest.Merge) *Story {
 	stored := r.Story(merge.Story)
 	story := &Story{
 		ID: stored.ID, Title: stored.Title, Kind: stored.Kind, Dropped: stored.Dropped, Proof: r.MergesOf(stored.ID)[0].Proof,
-		Evidence: path.Join(r.Sprint.Dir(), render.EvidenceDir(stored.ID)),
+		Tests: r.Table(*stored), Evidence: path.Join(r.Sprint.Dir(), render.EvidenceDir(stored.ID)),
+	}
+	for _, landing := range r.MergesOf(stored.ID) {
+		story.Warnings = append(story.Warnings, landing.Proof.Warnings()...)
 	}
 	for _, criterion := range stored.Criteria {
 		ruling := r.Audit.Ruling(criterion.ID)

@@ -98,6 +98,17 @@ func (m Manifest) MergesOf(id backlog.StoryID) []Merge {
 	return immutable.Filter(m.Merges, func(merge Merge) bool { return merge.Story == id })
 }
 
+// Table returns a story's criteria with their tests, from the proofs of its landings.
+func (m Manifest) Table(story Story) pipeline.Table {
+	var commits []pipeline.ProvedCommit
+	for _, merge := range m.MergesOf(story.ID) {
+		if merge.Kind == Landing {
+			commits = append(commits, pipeline.ProvedCommit{Proof: merge.Proof, ByUser: merge.ByUser})
+		}
+	}
+	return pipeline.NewTable(backlog.Spec{Kind: story.Kind, Output: story.Output, Criteria: story.Criteria}, commits, story.TestsChangedBy)
+}
+
 // RecordPaths is as in [sprints.Rules].
 func (m Manifest) RecordPaths() []string { return m.Rules.RecordPaths(m.Sprint) }
 

@@ -1,6 +1,10 @@
 package pipeline
 
-import "github.com/scrum-cli/scrum/sprints/backlog"
+import (
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints/backlog"
+)
 
 // NamedTest is an implementer's word that a test covers a criterion.
 type NamedTest struct {
@@ -21,6 +25,41 @@ func (c CriterionTest) Proves() bool { return c.Before == OutcomeFailed && c.Aft
 // Passes reports whether the test, or else its whole suite, was seen to pass with the story's code.
 func (c CriterionTest) Passes() bool {
 	return c.After == OutcomePassed || c.After == OutcomeSuitePassed
+}
+
+// Standing says how much a test shows of its criterion.
+type Standing string
+
+// The standings.
+const (
+	Proved Standing = "proved"
+	// WeaklyProved means that without the story's code the test did not load, or that only its suite is known to fail.
+	WeaklyProved Standing = "weakly proved"
+	Unproved     Standing = "unproved"
+)
+
+// Standing grades the test's two outcomes.
+func (c CriterionTest) Standing() Standing {
+	switch {
+	case c.Proves():
+		return Proved
+	case c.Passes() && (c.Before == OutcomeFailed || c.Before == OutcomeBroken || c.Before == OutcomeSuiteFailed):
+		return WeaklyProved
+	default:
+		return Unproved
+	}
+}
+
+// Upholds reports whether a second measurement of a test shows as much as the recorded one.
+func (c CriterionTest) Upholds(recorded CriterionTest) bool {
+	switch recorded.Standing() {
+	case Proved:
+		return c.Proves()
+	case WeaklyProved:
+		return c.Standing() != Unproved
+	default:
+		return c.Passes() || !recorded.Passes()
+	}
 }
 
 // TestOutcome is how a named test fared on one tree.
@@ -44,3 +83,6 @@ const (
 	// OutcomeNotTried means that the test has no result on that tree.
 	OutcomeNotTried TestOutcome = "not-tried"
 )
+
+// Describe returns the outcome in words.
+func (o TestOutcome) Describe() string { return strings.ReplaceAll(string(o), "-", " ") }

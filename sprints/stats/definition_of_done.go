@@ -18,9 +18,10 @@ import (
 // DoneItem is one line of a story's Definition of Done. One that is not met
 // is a gap for the auditor to look into, and blocks nothing by itself.
 type DoneItem struct {
-	Name     string
-	Met      bool
-	Evidence string
+	Name string
+	// Skipped means that there was nothing to judge. Met is then set, as it is no gap.
+	Met, Skipped bool
+	Evidence     string
 	// Criterion is set where the item is the evidence for one.
 	Criterion backlog.CriterionID
 }
@@ -49,7 +50,7 @@ func DefinitionOfDone(s *sprints.Story) []DoneItem {
 func stepsDone(s *sprints.Story, first, last sprints.Round) []DoneItem {
 	var items []DoneItem
 	for _, rule := range last.Pipeline.Steps {
-		if rule.Probe && last.Probe != nil && len(last.Probe.Mutants) > 0 {
+		if rule.Probe && last.Probe != nil {
 			items = append(items, probeDone(*last.Probe))
 		}
 		switch {
@@ -73,6 +74,9 @@ func stepsDone(s *sprints.Story, first, last sprints.Round) []DoneItem {
 }
 
 func probeDone(probe pipeline.Probe) DoneItem {
+	if len(probe.Mutants) == 0 {
+		return DoneItem{Name: "Mutation probe", Met: true, Skipped: true, Evidence: probe.Describe()}
+	}
 	noticed := len(probe.Mutants) - len(probe.Survivors())
 	evidence := fmt.Sprintf("%d of %d deliberate faults made a test fail", noticed, len(probe.Mutants))
 	return DoneItem{Name: "Tests notice broken code", Met: noticed == len(probe.Mutants), Evidence: evidence}

@@ -3,12 +3,14 @@
 // A template under prompts/ is given a [Prompt], and one under documents/ a
 // [Page]. These are given something else:
 //
-//	prompts/nudge.md         a Nudge
-//	prompts/parts/proof.md   a Round
-//	documents/artifacts.md   an Artifacts
-//	documents/figures.md     a Report
-//	documents/trends.md      a Series
-//	documents/findings.md    a Report or a Series
+//	prompts/nudge.md                a Nudge
+//	prompts/parts/proof.md          a Round
+//	prompts/parts/test-warnings.md  a Round
+//	prompts/parts/test-table.md     a Story
+//	documents/artifacts.md          an Artifacts
+//	documents/figures.md            a Report
+//	documents/trends.md             a Series
+//	documents/findings.md           a Report or a Series
 //
 // A template reads a method as it reads a field. Values that are costly to
 // compute, or that grow with the sprint, are methods.

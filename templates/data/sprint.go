@@ -1,6 +1,9 @@
 package data
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
@@ -186,6 +189,11 @@ func newConfig(c config.Config) Config {
 		Review: string(c.Review), Parallel: c.Parallel, Budget: Budget{USD: c.Budget.USD, Tokens: c.Budget.Tokens},
 		Specialists: specialists,
 	}
+}
+
+// HasTests reports whether a glob of the tests ends in the text, as in "_test.go".
+func (c Config) HasTests(suffix string) bool {
+	return slices.ContainsFunc(c.Tests, func(glob string) bool { return strings.HasSuffix(glob, suffix) })
 }
 
 // Budget caps a sprint's spend. Tokens counts only calls without a price.

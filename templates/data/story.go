@@ -68,7 +68,7 @@ func NewStory(s *sprints.Story) *Story {
 // DefinitionOfDone judges a landed story by its evidence.
 func (s *Story) DefinitionOfDone() []DoneItem {
 	return immutable.Map(stats.DefinitionOfDone(s.source), func(item stats.DoneItem) DoneItem {
-		return DoneItem{Name: item.Name, Met: item.Met, Evidence: item.Evidence}
+		return DoneItem{Name: item.Name, Met: item.Met, Skipped: item.Skipped, Evidence: item.Evidence}
 	})
 }
 
@@ -79,9 +79,10 @@ func (s *Story) Gaps() []DoneItem {
 
 // DoneItem is one line of a story's Definition of Done.
 type DoneItem struct {
-	Name     string
-	Met      bool
-	Evidence string
+	Name string
+	// Skipped means that there was nothing to judge. Met is then set, as it is no gap.
+	Met, Skipped bool
+	Evidence     string
 }
 
 // Output is what a story delivers.
@@ -155,7 +156,7 @@ func NewRound(r sprints.Round) Round {
 		Checks:      immutable.Map(r.Checks, NewCheckResult),
 		Declaration: Optional(r.Declaration, newDeclaration),
 		Proof:       Optional(r.Proof, newProof),
-		Probe:       Optional(r.Probe, newProbe),
+		Probe:       newProbe(r.Results),
 		Reviews:     immutable.Map(r.Reviews, NewReview),
 		Reports:     immutable.Map(r.Reports(), NewReview),
 		ReviewMode:  string(r.ReviewMode()),
@@ -180,10 +181,12 @@ func (r Round) Review(role Role) *Review {
 type Claim struct {
 	Commit, Base Hash
 	Report       string
+	// IgnoredTests are those that the report names for no criterion of the story, or past a limit.
+	IgnoredTests []NamedTest
 }
 
 func newClaim(c pipeline.Claim) Claim {
-	return Claim{Commit: Hash(c.Commit), Base: Hash(c.Base), Report: c.Report}
+	return Claim{Commit: Hash(c.Commit), Base: Hash(c.Base), Report: c.Report, IgnoredTests: immutable.Map(c.IgnoredTests, newNamedTest)}
 }
 
 // Resolution is what a commit has beyond the automatic merge of a reviewed one with newer work.
@@ -238,53 +241,6 @@ type Declaration struct {
 
 func newDeclaration(d pipeline.Declaration) Declaration {
 	return Declaration{Requests: d.Requests, Granted: d.Granted, Report: d.Report}
-}
-
-// Proof is what the program found out about a story's tests.
-type Proof struct {
-	Strength Strength
-	// RedToGreen are the tests that fail without the story's code, and PassAnyway those that do not.
-	RedToGreen, PassAnyway []string
-	// Declared and Undeclared are the existing tests and check scripts that changed, with and without permission.
-	Declared, Undeclared []string
-	// Outside are the changed files that the design does not list.
-	Outside []string
-	Notes   []string
-}
-
-func newProof(p pipeline.Proof) Proof {
-	return Proof{
-		Strength: Strength(p.Strength), RedToGreen: p.RedToGreen, PassAnyway: p.PassAnyway,
-		Declared: p.Declared, Undeclared: p.Undeclared, Outside: p.Outside, Notes: p.Notes,
-	}
-}
-
-// Strength says how a story's tests fared without its code, as in "assertion".
-type Strength string
-
-// Describe puts the strength in words.
-func (s Strength) Describe() string { return pipeline.Strength(s).Describe() }
-
-// Probe is the result of mutating a story's code.
-type Probe struct {
-	// Survivors are the mutants that no test noticed.
-	Mutants, Survivors []Mutant
-	Note               string
-}
-
-func newProbe(p pipeline.Probe) Probe {
-	return Probe{Mutants: immutable.Map(p.Mutants, newMutant), Survivors: immutable.Map(p.Survivors(), newMutant), Note: p.Note}
-}
-
-// Mutant is one deliberate fault in a story's code.
-type Mutant struct {
-	Path, Change string
-	Line         int
-	Noticed      bool
-}
-
-func newMutant(m pipeline.Mutant) Mutant {
-	return Mutant{Path: m.Path, Change: m.Change, Line: m.Line, Noticed: m.Noticed}
 }
 
 // Review is one reviewer's judgement of a commit.

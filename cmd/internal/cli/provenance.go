@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/provenance"
+	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -165,8 +166,9 @@ func printExplanation(w io.Writer, answer provenance.Explanation) {
 }
 
 func printSource(w io.Writer, source provenance.Source) {
+	const labelWidth = 10
 	row := func(label, format string, args ...any) {
-		fmt.Fprintf(w, "%-10s%s\n", label, templates.Line(fmt.Sprintf(format, args...)))
+		fmt.Fprintf(w, "%-*s%s\n", labelWidth, label, templates.Line(fmt.Sprintf(format, args...)))
 	}
 	fmt.Fprintln(w)
 	row("Sprint:", "%s: %s", source.Sprint, source.Goal)
@@ -200,6 +202,12 @@ func printSource(w io.Writer, source provenance.Source) {
 	row("Landed:", "%s, as %s", merge.Work.Short(), merge.Commit.Short())
 	if story.Proof != nil {
 		row("Proof:", "%s", strings.TrimSuffix(story.Proof.Strength.Describe()+": "+strings.Join(story.Proof.RedToGreen, ", "), ": "))
+	}
+	if len(story.Tests) > 0 {
+		output.Criteria(w, strings.Repeat(" ", labelWidth), story.Tests)
+	}
+	for _, warning := range story.Warnings {
+		row("Warning:", "%s", warning)
 	}
 	row("Verdicts:", "%s", verdictsOf(*merge))
 	row("Evidence:", "git show %s:%s/summary.md", cmp.Or(source.Tag, source.Record.Short()), story.Evidence)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -135,6 +136,7 @@ func (a agent) triage() string {
 
 const claimFormat = `%s.
 
+%s
 RESULT_%s=%s
   commits=%d
   build-exit=0
@@ -176,7 +178,7 @@ func (a agent) claim(ctx context.Context, take take) (string, error) {
 		verdict = verdicts.Partial
 	}
 	summary := strings.TrimPrefix(output[strings.LastIndex(output, "\n")+1:], "# ")
-	return fmt.Sprintf(claimFormat, take.Message, a.Role.Signature(a.Story), verdict, len(log), exit, summary, strings.Join(log, "; ")), nil
+	return fmt.Sprintf(claimFormat, take.Message, take.testLines(), a.Role.Signature(a.Story), verdict, len(log), exit, summary, strings.Join(log, "; ")), nil
 }
 
 // log lists the story's commits that the sprint branch lacks.
@@ -222,6 +224,18 @@ type take struct {
 	Answers string
 	// Careless means that success is reported without a run of the tests.
 	Careless bool
+	// Tests are those that it names for each criterion.
+	Tests map[backlog.CriterionID][]string
+}
+
+func (t take) testLines() string {
+	var lines strings.Builder
+	for _, criterion := range slices.Sorted(maps.Keys(t.Tests)) {
+		for _, test := range t.Tests[criterion] {
+			fmt.Fprintf(&lines, "- TEST: %s — %s\n", criterion, test)
+		}
+	}
+	return lines.String()
 }
 
 // trial is a command that a reviewer runs on the product, and what it expects.

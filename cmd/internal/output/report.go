@@ -99,6 +99,7 @@ func Summary(w io.Writer, state sprints.State, work summary.Summary, branches in
 		fmt.Fprintf(table, "  %s\t%s\t%s\n", story.ID, text.Clip(story.Title, 60), how)
 	}
 	_ = table.Flush()
+	printCriteria(w, state)
 	printWork(w, state.ID, work)
 
 	fmt.Fprintf(w, "\nAudit:  %s\n", audit.Verdict)

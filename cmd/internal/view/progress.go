@@ -180,7 +180,7 @@ func describeLane(fact sprints.Fact, state sprints.State) (backlog.StoryID, stri
 		}
 		return f.Story, "proof: " + f.Proof.Strength.Describe()
 	case sprints.Probed:
-		return f.Story, describeProbe(f.Probe)
+		return f.Story, "probe: " + templates.Line(f.Probe.Describe())
 	case sprints.Reviewed:
 		return f.Story, describeReview(f.Review)
 	case sprints.LeanVoted:
@@ -220,16 +220,6 @@ func describeCheck(result pipeline.CheckResult) string {
 	default:
 		return "passed"
 	}
-}
-
-func describeProbe(probe pipeline.Probe) string {
-	if probe.Skipped {
-		return templates.Line(probe.Note)
-	}
-	if len(probe.Mutants) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("probe: its tests noticed %d of %s", len(probe.Mutants)-len(probe.Survivors()), text.Count(len(probe.Mutants), "deliberate fault"))
 }
 
 func describeReview(review pipeline.Review) string {

@@ -104,7 +104,9 @@ type story struct {
 	view.Lane
 	Criteria []criterion
 	// Checklist is its Definition of Done, less the criteria.
-	Checklist  []stats.DoneItem
+	Checklist []stats.DoneItem
+	// Warnings are those of its landings' proofs.
+	Warnings   []pipeline.Warning
 	Rejections []rejection
 	Artifacts  gallery
 	// Remarkable means that something in it is not a plain pass.
@@ -115,6 +117,8 @@ type story struct {
 type criterion struct {
 	backlog.Criterion
 	Verifier, Auditor verdicts.Ruling
+	// Tests is empty until the story has a proof or has landed.
+	Tests pipeline.Table
 }
 
 type rejection struct {
@@ -132,8 +136,12 @@ func newStories(s view.Sprint, shown *galleries) []story {
 		if review := lane.Source.Round().Review(roles.Verifier); review != nil {
 			verified = review.Rulings
 		}
+		var table pipeline.Table
+		if lane.Source.Round().Proof != nil || lane.Status == view.Landed {
+			table = lane.Source.Table()
+		}
 		for _, c := range lane.Source.Criteria {
-			ruled := criterion{Criterion: c, Verifier: verdicts.RulingOn(verified, c.ID)}
+			ruled := criterion{Criterion: c, Verifier: verdicts.RulingOn(verified, c.ID), Tests: table.Of(c.ID)}
 			if audit.Product == s.State.Product {
 				ruled.Auditor = audit.Ruling(c.ID)
 			}
@@ -145,6 +153,10 @@ func newStories(s view.Sprint, shown *galleries) []story {
 			one.Checklist = slices.DeleteFunc(stats.DefinitionOfDone(lane.Source), func(item stats.DoneItem) bool { return item.Criterion != "" })
 			one.Remarkable = one.Remarkable || len(stats.Gaps(lane.Source)) > 0
 		}
+		for _, landing := range lane.Source.Landings() {
+			one.Warnings = append(one.Warnings, landing.Proof.Warnings()...)
+		}
+		one.Remarkable = one.Remarkable || len(one.Warnings) > 0
 		for n, round := range lane.Source.Rounds {
 			if back := round.Rejection; back != nil {
 				one.Rejections = append(one.Rejections, rejection{pipeline.Rejection{Step: back.Step, Reason: view.Prose(back.Reason)}, n + 1})

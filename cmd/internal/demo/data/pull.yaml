@@ -2,9 +2,13 @@
 # last takes, so that all the trouble comes on the pull request.
 takes:
   US-1:
-    - {dir: done-3, message: Add todo done}
+    - dir: done-3
+      message: Add todo done
+      tests: {AC-1.1: [done ticks off the second task], AC-1.2: [done refuses a number past the end]}
   US-2:
-    - {dir: find-3, message: Add todo find}
+    - dir: find-3
+      message: Add todo find
+      tests: {AC-2.1: [find shows a task under its own number], AC-2.2: [find is silent without a match]}
     - {dir: find-4, message: Refuse a search for nothing, answers: "lists every task"}
   PR-1:
     - {dir: readme-1, message: Show find and done in the README}

@@ -1,13 +1,20 @@
 # An implementer makes the commits of its story up to the last one that answers
 # something in its prompt. Their files are in takes/.
+# A later take keeps the tests of each criterion for which it names none.
 takes:
   US-1:
-    - {dir: done-1, message: Add todo done, careless: true}
+    - dir: done-1
+      message: Add todo done
+      careless: true
+      tests: {AC-1.1: [done ticks off the second task], AC-1.2: [done refuses a number past the end]}
     - {dir: done-2, message: Count the tasks from 1, answers: "not ok 1 - done ticks off the second task"}
     - {dir: done-3, message: Refuse every number that no task has, answers: "`todo done 0`"}
   US-2:
     - {dir: find-1, message: Add todo find}
-    - {dir: find-2, message: Test what find prints, answers: "`find works`"}
+    - dir: find-2
+      message: Test what find prints
+      answers: "`find works`"
+      tests: {AC-2.1: [find shows a task under its own number], AC-2.2: [find is silent without a match]}
     - {dir: find-3, message: Take the search text literally, answers: "`todo find '[x]'`"}
 
 # Every trial starts from this list.
