@@ -16,7 +16,24 @@ type TestResult struct {
 	File string `json:",omitempty"`
 	// Message is the start of what a test that failed said, with its exception's type.
 	Message string `json:",omitempty"`
+	// Runner is empty for a test that was read from TAP or JUnit XML, which cannot be run alone.
+	Runner TestRunner `json:",omitempty"`
 }
+
+// TestRunner is a program that can run chosen tests.
+type TestRunner string
+
+// The runners.
+const (
+	GoTest   TestRunner = "go test"
+	Cargo    TestRunner = "cargo"
+	Pytest   TestRunner = "pytest"
+	Unittest TestRunner = "unittest"
+	Vitest   TestRunner = "vitest"
+	Jest     TestRunner = "jest"
+	Mocha    TestRunner = "mocha"
+	NodeTest TestRunner = "node:test"
+)
 
 // Title names the test for people, and in a sprint's record.
 func (t TestResult) Title() string {

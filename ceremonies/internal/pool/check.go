@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -157,7 +158,7 @@ func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check co
 			logs = fmt.Sprintf("%s-retry-%d", dir, try)
 		}
 		if run.Itemize && check.Name == config.TestCheck {
-			result, tests, err = r.runTests(ctx, l, check, run.Known, logs)
+			result, tests, err = r.runTests(ctx, l, check, run, logs)
 		} else {
 			result, _, err = r.shell(ctx, l, check, logs, process.DefaultLimit)
 		}
@@ -173,6 +174,22 @@ func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check co
 // shell runs a check's command, or the setup's, in the worktree. It also returns
 // how many bytes of the output its log leaves out.
 func (r *Runner) shell(ctx context.Context, l *lease, check config.Check, dir string, output process.OutputLimit) (pipeline.CheckResult, int64, error) {
+	return r.runShell(ctx, l, shellRun{check: check, dir: dir, output: output})
+}
+
+// shellRun is a run of a check.
+type shellRun struct {
+	check config.Check
+	// script, if set, takes the place of the check's command, and env outranks the job's variables.
+	script string
+	env    []string
+	// dir receives the log.
+	dir    string
+	output process.OutputLimit
+}
+
+func (r *Runner) runShell(ctx context.Context, l *lease, run shellRun) (pipeline.CheckResult, int64, error) {
+	check, dir := run.check, run.dir
 	limit, _ := r.timeLimit(l)
 	var own, tempEnv []string
 	if l.disk != nil {
@@ -182,7 +199,7 @@ func (r *Runner) shell(ctx context.Context, l *lease, check config.Check, dir st
 	if err != nil {
 		return pipeline.CheckResult{}, 0, err
 	}
-	env := slices.Concat(l.env, tempEnv) // confine may have added to l.env
+	env := slices.Concat(l.env, run.env, tempEnv) // confine may have added to l.env
 	running := filepath.Join(filepath.Dir(dir), runningFile)
 	if err := os.Symlink(filepath.Base(dir), running); err != nil {
 		return pipeline.CheckResult{}, 0, err
@@ -191,8 +208,8 @@ func (r *Runner) shell(ctx context.Context, l *lease, check config.Check, dir st
 	job.ReportStep(ctx, check, process.StdoutPath(dir))
 	watched, stopWatching := l.disk.watch(ctx, l.Dir)
 	exit, err := process.RunRepeatable(watched, process.Spec{
-		Argv: []string{"sh", "-c", check.Command}, Dir: l.Dir, Env: env, Sandbox: confined,
-		RunDir: dir, MergeOutput: true, Limit: output, Timeout: time.Duration(limit), Secrets: r.secrets.Load(),
+		Argv: []string{"sh", "-c", cmp.Or(run.script, check.Command)}, Dir: l.Dir, Env: env, Sandbox: confined,
+		RunDir: dir, MergeOutput: true, Limit: run.output, Timeout: time.Duration(limit), Secrets: r.secrets.Load(),
 	})
 	overgrown := stopWatching()
 	result := pipeline.CheckResult{Check: check, Exit: exit.Code, Log: process.StdoutPath(dir), Elapsed: config.Duration(exit.Elapsed)}

@@ -3,7 +3,9 @@ package pool_test
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
@@ -36,7 +38,11 @@ func TestMain(m *testing.M) {
 		drive(os.Args[2])
 		return
 	}
-	gittest.Main(m, "git-lfs", "node", "npm", "python3", "mkfifo", "pre-commit")
+	// Rustup's proxies would look for the toolchain in the scratch HOME.
+	if sysroot, err := exec.Command("rustc", "--print", "sysroot").Output(); err == nil {
+		os.Setenv("PATH", strings.TrimSpace(string(sysroot))+"/bin:"+os.Getenv("PATH"))
+	}
+	gittest.Main(m, "git-lfs", "node", "npm", "npx", "python3", "mkfifo", "pre-commit", "go", "make", "pytest", "cargo", "rustc", "rustdoc", "cc", "ld")
 }
 
 func TestContract(t *testing.T) {

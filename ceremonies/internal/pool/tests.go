@@ -3,37 +3,57 @@ package pool
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/ceremonies/internal/testreport"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/internal/atomicfile"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/shell"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
-// maxSkippingRuns is how often a Go suite runs again to get past its known failures.
-const maxSkippingRuns = 5
+const (
+	// maxSkippingRuns is how often a Go suite runs again to get past its known failures.
+	maxSkippingRuns = 5
+	// maxListedFailures bounds the tests at the start of a failure's excerpt.
+	maxListedFailures = 10
+)
 
 // itemizedLimit holds until the single tests have been read from a log, which may name them anywhere.
 var itemizedLimit = process.OutputLimit{Head: 32 << 20, Tail: process.DefaultLimit.Tail, Total: 32 << 20}
 
-// runTests runs the test check once, and reads its single tests. Each subshell of
-// "(a) && (b)" runs by itself, so that a known failure of one does not keep the next from running.
-func (r *Runner) runTests(ctx context.Context, l *lease, check config.Check, known job.KnownFailures, dir string) (result pipeline.CheckResult, tests []job.TestResult, err error) {
+// runTests runs the test check, and reads its single tests. Where a run of chosen
+// tests leaves a doubt, the whole suite decides.
+func (r *Runner) runTests(ctx context.Context, l *lease, check config.Check, run job.Check, dir string) (pipeline.CheckResult, []job.TestResult, error) {
+	if testreport.CanSelect(run.Only) {
+		result, tests, err := r.runSuites(ctx, l, check, run.Known, run.Only, dir)
+		if err != nil || result.TimedOut || testreport.Answers(tests, run.Only, result.Exit == 0) {
+			return result, tests, err
+		}
+		dir += "-all"
+	}
+	return r.runSuites(ctx, l, check, run.Known, nil, dir)
+}
+
+// runSuites runs each subshell of "(a) && (b)" by itself, so that a known failure
+// of one does not keep the next from running.
+func (r *Runner) runSuites(ctx context.Context, l *lease, check config.Check, known job.KnownFailures, only []job.TestResult, dir string) (result pipeline.CheckResult, tests []job.TestResult, err error) {
 	for i, command := range shell.Subshells(check.Command) {
 		logs := dir
 		if i > 0 {
 			logs = fmt.Sprintf("%s-suite-%d", dir, i+1)
 		}
 		var suite suiteRun
-		suite, err = r.runSuite(ctx, l, command, known, logs)
+		suite, err = r.runSuite(ctx, l, testreport.Run{Command: command, Only: only}, known, logs)
 		suite.Elapsed += result.Elapsed
 		result, tests = suite.CheckResult, append(tests, suite.Tests...)
 		if err != nil || result.Exit != 0 {
@@ -45,6 +65,7 @@ func (r *Runner) runTests(ctx context.Context, l *lease, check config.Check, kno
 	if result.Exit != 0 {
 		failed := job.Titles(tests, job.TestFailed, job.TestBroken)
 		result.FailedTests = failed[:min(len(failed), pipeline.MaxFailedTests)]
+		result.Output = listFailures(tests) + result.Output
 	}
 	if len(result.FailedTests) > 0 && result.KnownFailures > 0 {
 		result.Output += fmt.Sprintf("\n[Of the tests that failed, these are not known to fail: %s.]\n", text.List(result.FailedTests))
@@ -59,18 +80,16 @@ type suiteRun struct {
 }
 
 // runSuite runs one runner. It passes if known failures are all that is wrong.
-func (r *Runner) runSuite(ctx context.Context, l *lease, command string, known job.KnownFailures, dir string) (suiteRun, error) {
+func (r *Runner) runSuite(ctx context.Context, l *lease, command testreport.Run, known job.KnownFailures, dir string) (suiteRun, error) {
 	run, err := r.runItemized(ctx, l, command, dir)
 	// A Go test that fails hides the tests behind its panic, and what TestMain checks at the end.
-	var skipped []string
 	for try := 1; err == nil && try <= maxSkippingRuns && len(run.GoFailed) > 0 && run.failsOnly(known); try++ {
-		skipped = append(skipped, run.GoFailed...)
-		skipping := testreport.Skipping(command, skipped)
-		if skipping == command {
-			break
+		if slices.Contains(command.SkipGo, run.GoFailed[0]) {
+			break // The project's own -skip outranks ours.
 		}
+		command.SkipGo = append(command.SkipGo, run.GoFailed...)
 		before := run
-		run, err = r.runItemized(ctx, l, skipping, fmt.Sprintf("%s-skip-%d", dir, try))
+		run, err = r.runItemized(ctx, l, command, fmt.Sprintf("%s-skip-%d", dir, try))
 		run.include(before)
 	}
 	if !run.Crashed && run.failsOnly(known) && (!known.Any || run.halfPasses()) {
@@ -111,29 +130,27 @@ func (s suiteRun) halfPasses() bool {
 	return len(job.Titles(s.Tests, job.TestPassed)) >= len(job.Titles(s.Tests, job.TestFailed, job.TestBroken))
 }
 
-// runItemized runs a command with the flag that makes its runner name the tests, if it takes one.
-func (r *Runner) runItemized(ctx context.Context, l *lease, command, dir string) (suiteRun, error) {
-	flagged := testreport.Command(command)
-	run, err := r.runAndRead(ctx, l, flagged, dir)
-	switch {
-	case err != nil || flagged == command:
-	case run.Exit != 0 && testreport.FlagRejected(run.Output):
-		run, err = r.runAndRead(ctx, l, command, dir+"-plain")
-	default:
-		err = r.restorePlainLog(l, &run.CheckResult)
-	}
+// runItemized runs a command with the hooks that make its runners name their tests.
+func (r *Runner) runItemized(ctx context.Context, l *lease, hooked testreport.Run, dir string) (run suiteRun, err error) {
+	hooked.Root, hooked.HookDir = l.Dir, filepath.Join(l.GitDir(), "scrum-hooks")
+	hooked.JUnit, hooked.Secrets = r.Config.Proof.JUnit, r.secrets.Load()
+	script, env, err := hooked.Prepare(l.env)
 	if err != nil {
-		return run, err
+		return run, l.orDeleted(err)
 	}
-	return run, process.Shrink(run.Log)
+	check := config.Check{Name: config.TestCheck, Command: hooked.Command}
+	run, err = r.runAndRead(ctx, l, &hooked, shellRun{check: check, script: script, env: env, dir: dir, output: itemizedLimit})
+	if err == nil && run.Exit != 0 && hooked.HooksFailed(run.Output, run.Report) {
+		return r.runAndRead(ctx, l, &hooked, shellRun{check: check, dir: dir + "-plain", output: itemizedLimit})
+	}
+	return run, err
 }
 
-func (r *Runner) runAndRead(ctx context.Context, l *lease, command, dir string) (run suiteRun, err error) {
-	started := time.Now()
+func (r *Runner) runAndRead(ctx context.Context, l *lease, hooked *testreport.Run, command shellRun) (run suiteRun, err error) {
 	var cut int64
-	if run.CheckResult, cut, err = r.shell(ctx, l, config.Check{Name: config.TestCheck, Command: command}, dir, itemizedLimit); err != nil {
-		_ = process.Shrink(process.StdoutPath(dir)) // there may be no log
-		return run, err
+	if run.CheckResult, cut, err = r.runShell(ctx, l, command); err != nil {
+		_ = process.Shrink(process.StdoutPath(command.dir)) // there may be no log
+		return run, errors.Join(err, os.RemoveAll(hooked.HookDir))
 	}
 	log := run.Log
 	if cut > 0 {
@@ -141,22 +158,36 @@ func (r *Runner) runAndRead(ctx context.Context, l *lease, command, dir string) 
 		log = os.DevNull
 		run.Output += fmt.Sprintf("\n[The output was over %d MB, so no single test was read from it. A JUnit report has no such limit.]\n", itemizedLimit.Head>>20)
 	}
-	run.Report, err = testreport.Read(command, log, l.Dir, r.Config.Proof.JUnit, started)
-	return run, err
+	if run.Report, err = hooked.Read(log); err != nil {
+		return run, err
+	}
+	if run.PlainLog != nil {
+		if err := atomicfile.Write(run.Log, bytes.NewReader(run.PlainLog), 0o600); err != nil {
+			return run, err
+		}
+		if err := r.excerpt(l, &run.CheckResult); err != nil {
+			return run, err
+		}
+	}
+	return run, process.Shrink(run.Log)
 }
 
-// restorePlainLog rewrites a log, and the excerpt of it, as the runner would have without the flag.
-func (r *Runner) restorePlainLog(l *lease, result *pipeline.CheckResult) error {
-	flagged, err := os.ReadFile(result.Log)
-	if err != nil {
-		return err
+// listFailures returns the lines with which a failure's excerpt starts.
+func listFailures(tests []job.TestResult) string {
+	failed := immutable.Filter(tests, func(test job.TestResult) bool { return isRed(test) && test.Title() != "" })
+	if len(failed) == 0 {
+		return ""
 	}
-	plain := testreport.Plain(flagged)
-	if len(plain) == len(flagged) {
-		return nil
+	var list strings.Builder
+	list.WriteString("Failed tests:\n")
+	for _, test := range failed[:min(len(failed), maxListedFailures)] {
+		list.WriteString("- " + text.OneLine(test.Title()) + "\n")
+		if test.Message != "" {
+			list.WriteString("  " + test.Message + "\n")
+		}
 	}
-	if err := atomicfile.Write(result.Log, bytes.NewReader(plain), 0o600); err != nil {
-		return err
+	if more := len(failed) - maxListedFailures; more > 0 {
+		fmt.Fprintf(&list, "- and %d more\n", more)
 	}
-	return r.excerpt(l, result)
+	return list.String() + "\n"
 }

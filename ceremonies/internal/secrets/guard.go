@@ -40,7 +40,7 @@ func (g guard) Check(ctx context.Context, check job.Check) (job.CheckResult, err
 	}
 	g.redact(&result.Message)
 	for i := range result.Tests {
-		g.redact(&result.Tests[i].Suite, &result.Tests[i].Name)
+		g.redact(&result.Tests[i].Suite, &result.Tests[i].Name, &result.Tests[i].File, &result.Tests[i].Message)
 	}
 	return result, g.redactError(err)
 }

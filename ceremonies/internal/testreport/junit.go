@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -30,8 +31,8 @@ var usualReports = []string{
 // clockSlack allows for the kernel stamping files from a coarser clock.
 const clockSlack = 20 * time.Millisecond
 
-func readReports(found *collector, dir string, globs []string, since time.Time) error {
-	root := os.DirFS(dir)
+func readReports(found *collector, globs []string, since time.Time) error {
+	root := os.DirFS(found.root)
 	var paths []string
 	for _, glob := range slices.Concat(globs, usualReports) {
 		matches, err := doublestar.Glob(root, glob, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
@@ -41,12 +42,12 @@ func readReports(found *collector, dir string, globs []string, since time.Time) 
 		paths = append(paths, matches...)
 	}
 	slices.Sort(paths)
-	for _, path := range slices.Compact(paths) {
-		info, err := fs.Stat(root, path)
+	for _, name := range slices.Compact(paths) {
+		info, err := fs.Stat(root, name)
 		if err != nil || !info.Mode().IsRegular() || info.ModTime().Before(since.Add(-clockSlack)) {
 			continue
 		}
-		report, err := root.Open(path)
+		report, err := root.Open(name)
 		if err != nil {
 			return err
 		}
@@ -59,6 +60,7 @@ func readReports(found *collector, dir string, globs []string, since time.Time) 
 type junitCase struct {
 	Class   string      `xml:"classname,attr"`
 	Name    string      `xml:"name,attr"`
+	File    string      `xml:"file,attr"`
 	Failure *junitFault `xml:"failure"`
 	Error   *junitFault `xml:"error"`
 	Skipped *struct{}   `xml:"skipped"`
@@ -67,6 +69,26 @@ type junitCase struct {
 type junitFault struct {
 	Type    string `xml:"type,attr"`
 	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
+}
+
+func (f *junitFault) String() string {
+	if f == nil {
+		return ""
+	}
+	message := cmp.Or(f.Message, strings.TrimSpace(f.Text))
+	if f.Type == "" || strings.HasPrefix(message, f.Type) {
+		return message
+	}
+	return f.Type + ": " + message
+}
+
+// file returns "" unless the report's path is one from the root, which it need not be.
+func (c junitCase) file(root string) string {
+	if file := path.Clean(strings.TrimPrefix(c.File, root+"/")); isFile(os.DirFS(root), file) {
+		return file
+	}
+	return ""
 }
 
 // readJUnit keeps the cases before the first flaw: a killed runner leaves half a report.
@@ -86,7 +108,7 @@ func readJUnit(found *collector, report io.Reader) {
 		if decoder.DecodeElement(&c, &start) != nil {
 			return
 		}
-		found.add(c.Class, c.Name, c.status())
+		found.add(job.TestResult{Suite: c.Class, Name: c.Name, Status: c.status(), File: c.file(found.root), Message: cmp.Or(c.Failure, c.Error).String()})
 	}
 }
 

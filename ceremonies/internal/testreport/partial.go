@@ -20,6 +20,8 @@ var (
 	runsTests = regexp.MustCompile(`(?i)test|spec|^check\b|jest|mocha|^(tap|ava|bats|prove)$`)
 	// stoppedEarly is how TAP, pytest and Maven say that they left tests out.
 	stoppedEarly = regexp.MustCompile(`^Bail out!|^!+ (stopping after|Interrupted)|^\[INFO\] .* SKIPPED$`)
+	// missedCoverage is how Jest, Vitest, nyc, c8, pytest-cov and Node say that a threshold was missed.
+	missedCoverage = regexp.MustCompile(`^(Jest: .*threshold|ERROR: Coverage for |FAIL Required test coverage|\S+ Error: .* does not meet threshold)`)
 	// makeError captures the file and the line of the recipe that failed, where make gives them, and its target.
 	makeError = regexp.MustCompile(`^g?make(?:\[\d+\])?: \*\*\* \[(?:(.+?):(\d+): )?(.+)\] Error`)
 
@@ -77,14 +79,14 @@ func runsPosttest(script, dir string) bool {
 
 // tellsOfEarlyEnd reads a line of a log. Before the tests, a package manager prints the script that it runs.
 func tellsOfEarlyEnd(line, dir string, beforeTests bool) bool {
-	if beforeTests && (strings.HasPrefix(line, "> ") || strings.HasPrefix(line, "$ ")) {
+	if beforeTests && (strings.HasPrefix(line, "> ") || strings.HasPrefix(line, "$ ")) && !strings.HasPrefix(line[len("> "):], " ") {
 		return stopsAtFailure(line[len("> "):])
 	}
 	if m := makeError.FindStringSubmatch(line); m != nil {
 		number, _ := strconv.Atoi(m[2]) // 0 where make gives none
 		return !slices.Contains([]string{"test", "tests", "check"}, m[3]) || !endsRecipe(filepath.Join(dir, m[1]), number)
 	}
-	return stoppedEarly.MatchString(line)
+	return stoppedEarly.MatchString(line) || missedCoverage.MatchString(line)
 }
 
 // endsRecipe reports whether that line of a makefile is the last of its recipe, and runs nothing behind its tests.

@@ -2,7 +2,6 @@ package testreport
 
 import (
 	"testing"
-	"time"
 )
 
 func TestPartial(t *testing.T) {
@@ -32,23 +31,12 @@ func TestPartial(t *testing.T) {
 		{"sh check.sh", "ok 1 - a\nnot ok 2 - b\n", true},
 		{"sh check.sh", "1..3\nok 1 - a\nnot ok 2 - b\n", true},
 		{"sh check.sh", whole + "Bail out! no database\n", true},
+		{"npm test", whole + "ERROR: Coverage for lines (50%) does not meet global threshold (90%)\n", true},
+		{"pytest", ">       assert test_it(); x\n", false},
 		{"pytest -x", "!!!!! stopping after 1 failures !!!!!\n", true},
 	} {
-		report, err := Read(c.command, write(t, t.TempDir(), "log", c.log), dir, nil, time.Now())
-		if err != nil || report.Partial != c.partial {
-			t.Errorf("%s, printing %q: Partial is %v, error %v", c.command, c.log, report.Partial, err)
-		}
-	}
-}
-
-func TestSkipping(t *testing.T) {
-	for command, want := range map[string]string{
-		"cd a && go test ./...": "cd a && go test -skip='^(TestA|TestB)$' ./...",
-		"go test -skip X ./...": "go test -skip X ./...",
-		"make test":             "make test",
-	} {
-		if got := Skipping(command, []string{"TestA", "TestB"}); got != want {
-			t.Errorf("Skipping(%q) = %q, want %q", command, got, want)
+		if report := reportOf(t, Run{Command: c.command, Root: dir}, c.log); report.Partial != c.partial {
+			t.Errorf("%s, printing %q: Partial is %v", c.command, c.log, report.Partial)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package testreport
 
 import (
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -14,7 +13,11 @@ var (
 	tapPoint     = regexp.MustCompile(`^(not )?ok \d+(?:$| +(?:- *)?(.*))`)
 	tapPlan      = regexp.MustCompile(`^1\.\.(\d+)`)
 	tapDirective = regexp.MustCompile(`(?i)(?:^|\s)#\s*(skip|todo)`)
-	tapUnescape  = strings.NewReplacer(`\#`, "#", `\\`, `\`)
+	tapTime      = regexp.MustCompile(` # time=\S+(?: \{)?$`)
+	// tapMessage captures the text of a diagnostic, unless that follows on lines of its own.
+	tapMessage  = regexp.MustCompile(`^(?:error|message):(?: [|>][-+]?| ['"]?(.*?)['"]?)?$`)
+	tapSummary  = regexp.MustCompile(`^(?:Subtest: |(?:tests|pass|fail) +\d)`)
+	tapUnescape = strings.NewReplacer(`\#`, "#", `\\`, `\`)
 )
 
 const (
@@ -25,26 +28,17 @@ const (
 // tapReader holds each test point back until its diagnostics have been read.
 type tapReader struct {
 	found *collector
-	// roots are the spellings of the worktree's path. Node names a test file
-	// by its full path, which differs from one run to the next.
-	roots []string
 	// subtests are the names of the open subtests, by depth.
 	subtests [tapMaxDepth]string
 	point    *job.TestResult
 	// blockEnd is the line that closes the open YAML block, if there is one.
 	blockEnd string
+	// inMessage means that the lines of a failure's message are being read.
+	inMessage bool
 	// unbuilt means that a comment since the last point told of a load error.
 	unbuilt bool
 	// points counts the test points at the top level, and planned those that the plans announce.
 	points, planned int
-}
-
-func newTAPReader(found *collector, dir string) *tapReader {
-	r := &tapReader{found: found, roots: []string{dir}}
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		r.roots = append(r.roots, resolved)
-	}
-	return r
 }
 
 func (r *tapReader) read(line string) {
@@ -62,9 +56,12 @@ func (r *tapReader) read(line string) {
 		r.blockEnd = line[:indent] + "..."
 		return
 	}
+	if comment, ok := strings.CutPrefix(text, "# "); ok && r.point != nil && r.point.Message == "" && !tapSummary.MatchString(comment) {
+		r.point.Message = comment
+	}
 	r.flush()
 	if name, ok := strings.CutPrefix(text, "# Subtest: "); ok {
-		r.subtests[depth] = r.name(name)
+		r.subtests[depth] = tapName(name)
 	} else if match := tapPoint.FindStringSubmatch(text); match != nil {
 		if depth == 0 {
 			r.points++
@@ -86,7 +83,7 @@ func (r *tapReader) begin(depth int, ok bool, description string) {
 	if at := tapDirective.FindStringIndex(description); at != nil {
 		description, status = description[:at[0]], job.TestSkipped
 	}
-	r.point = &job.TestResult{Suite: strings.Join(r.subtests[:depth], " > "), Name: r.name(description), Status: status}
+	r.point = &job.TestResult{Suite: strings.Join(r.subtests[:depth], " > "), Name: tapName(description), Status: status}
 }
 
 func (r *tapReader) diagnostic(line, text string) {
@@ -99,9 +96,18 @@ func (r *tapReader) diagnostic(line, text string) {
 		// A group says nothing that its tests have not.
 		r.point = nil
 	case r.point.Status != job.TestFailed:
+	case r.inMessage && len(line)-len(text) > len(r.blockEnd)-len("..."):
+		if len(r.point.Message) < maxRawMessage {
+			r.point.Message += text + "\n"
+		}
+	case r.point.Message == "" && tapMessage.MatchString(text):
+		r.point.Message = tapMessage.FindStringSubmatch(text)[1]
+		r.inMessage = r.point.Message == ""
+		return
 	case strings.HasPrefix(text, "code: ") && IsBuildError(text), strings.HasPrefix(text, "exitCode: ") && r.unbuilt:
 		r.point.Status = job.TestBroken
 	}
+	r.inMessage = r.inMessage && (text == "" || len(line)-len(text) > len(r.blockEnd)-len("..."))
 }
 
 func (r *tapReader) end() {
@@ -111,15 +117,11 @@ func (r *tapReader) end() {
 
 func (r *tapReader) flush() {
 	if r.point != nil {
-		r.found.add(r.point.Suite, r.point.Name, r.point.Status)
-		r.point, r.unbuilt = nil, false
+		r.found.add(*r.point)
+		r.point, r.unbuilt, r.inMessage = nil, false, false
 	}
 }
 
-func (r *tapReader) name(description string) string {
-	name := tapUnescape.Replace(strings.TrimSpace(description))
-	for _, root := range r.roots {
-		name = strings.TrimPrefix(name, root+"/")
-	}
-	return clip(name)
+func tapName(description string) string {
+	return tapUnescape.Replace(strings.TrimSpace(tapTime.ReplaceAllString(description, "")))
 }

@@ -1,5 +1,6 @@
-// Package testreport reads the results of single tests from what test runners
-// write: go test -json, pytest's summary, TAP and JUnit XML.
+// Package testreport has test runners report their single tests and run chosen
+// ones, wherever a command nests them. It reads go test and Cargo from the log,
+// the runners of Node and Python through hooks, and any other by TAP or JUnit XML.
 package testreport
 
 import (
@@ -7,13 +8,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/internal/redact"
 	"github.com/scrum-cli/scrum/internal/text"
 )
 
@@ -22,94 +25,171 @@ const (
 	// that did not, so that a failure is never crowded out.
 	maxTests = 20_000
 	maxName  = 300
-	maxLine  = 64 << 10
+	// A message is cut to maxMessage once it is free of secrets, which a cut would hide.
+	maxMessage    = 300
+	maxRawMessage = 8000
+	maxLine       = 64 << 10
 )
 
 // Report is what a run says of its single tests.
 type Report struct {
 	Tests []job.TestResult
-	// Partial means that the first failure may have kept other tests from running.
+	// Partial means that the first failure may have kept other tests from
+	// running, or that something besides the tests is seen to be wrong.
 	Partial bool
 	// GoFailed are the functions of the Go tests that failed. Crashed means that
 	// one took its package's remaining tests down with it.
 	GoFailed []string
 	Crashed  bool
+	// PlainLog, if set, is the log as it would be without the hooks.
+	PlainLog []byte
 }
 
-// Read returns the single tests of a command that ran in dir and wrote the log.
-// JUnit reports are looked for under junitGlobs and in the usual places, count
-// only if written since the check began, and are preferred to the log. Output
-// in no known format gives no tests and no error.
-func Read(command, logPath, dir string, junitGlobs []string, since time.Time) (Report, error) {
-	var inReports, inLog collector
-	if err := readReports(&inReports, dir, junitGlobs, since); err != nil {
+// Read returns the single tests of a run that wrote the log, and removes its
+// hooks. Output in no known format gives no tests and no error.
+func (r *Run) Read(logPath string) (Report, error) {
+	defer os.RemoveAll(r.HookDir) // The hooks' records may hold secrets.
+	hooked, inLog, inReports := r.collector(), r.collector(), r.collector()
+	if err := readFile(r.path("results.jsonl"), func(file io.Reader) error { return readRecords(hooked, file) }); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Report{}, fmt.Errorf("read test results: %w", err)
+	}
+	if err := readFile(logPath, func(file io.Reader) error { return readLog(inLog, file) }); err != nil {
+		return Report{}, fmt.Errorf("read test log: %w", err)
+	}
+	if err := readReports(inReports, r.JUnit, r.started); err != nil {
 		return Report{}, fmt.Errorf("read JUnit reports: %w", err)
 	}
-	log, err := os.Open(logPath)
+	locateGoTests(os.DirFS(r.Root), inLog.tests)
+	tests := merge(slices.Concat(hooked.tests, inLog.tests), inReports.tests)
+	if len(r.Only) > 0 {
+		tests = r.dropUnchosen(tests)
+	}
+	partial := hooked.partial || inLog.partial || inReports.partial || stopsAtFailure(r.Command) || runsPosttest(r.Command, r.Root)
+	return Report{Tests: tests, Partial: partial, GoFailed: inLog.goFailed, Crashed: inLog.crashed, PlainLog: inLog.plainLog}, nil
+}
+
+// merge lists each test once. A runner's own result is preferred to JUnit, and that to TAP.
+func merge(tests, inReports []job.TestResult) []job.TestResult {
+	type outcome struct {
+		name string
+		red  bool
+	}
+	var own, others []job.TestResult
+	known := map[outcome]bool{}
+	for _, test := range tests {
+		if test.Runner == "" {
+			others = append(others, test)
+			continue
+		}
+		own = append(own, test)
+		known[outcome{test.Name, test.Status.Red()}], known[outcome{test.File, test.Status.Red()}] = true, true
+	}
+	if len(inReports) > 0 {
+		others = inReports
+	}
+	// These formats put what is around a test before its name.
+	repeats := func(test job.TestResult) bool {
+		for name, more := test.Name, true; more && name != ""; _, name, more = strings.Cut(name, " ") {
+			if known[outcome{name, test.Status.Red()}] {
+				return true
+			}
+		}
+		return false
+	}
+	return append(own, slices.DeleteFunc(others, repeats)...)
+}
+
+func readFile(path string, read func(io.Reader) error) error {
+	file, err := os.Open(path)
 	if err != nil {
-		return Report{}, fmt.Errorf("read test log: %w", err)
+		return err
 	}
-	defer log.Close()
-	if err := readLog(&inLog, log, dir, strings.HasSuffix(command, " "+pytestFlag)); err != nil {
-		return Report{}, fmt.Errorf("read test log: %w", err)
-	}
-	report := Report{Tests: inLog.tests, Partial: inLog.partial || inReports.partial || stopsAtFailure(command) || runsPosttest(command, dir), GoFailed: inLog.goFailed, Crashed: inLog.crashed}
-	if len(inReports.tests) > 0 {
-		report.Tests = inReports.tests
-	}
-	return report, nil
+	defer file.Close()
+	return read(file)
 }
 
 // readLog offers every line to each format, as one command may run several runners.
-// The summary of pytest counts only if it was asked to list the passes too.
-func readLog(found *collector, log io.Reader, dir string, askedPytest bool) error {
-	summary := newPytestReader(found)
-	events := goReader{found: found, packages: map[string]*goPackage{}}
-	tap := newTAPReader(found, dir)
-	lines := bufio.NewReaderSize(log, maxLine)
+func readLog(found *collector, log io.Reader) error {
+	events, tap, cargo := newGoReader(found), &tapReader{found: found}, newCargoReader(found, os.DirFS(found.root))
+	err := eachLine(log, func(raw []byte) {
+		if events.read(raw) {
+			return
+		}
+		line := text.StripANSI(string(raw))
+		tap.read(line)
+		cargo.read(line)
+		found.partial = found.partial || tellsOfEarlyEnd(line, found.root, len(found.tests) == 0)
+	})
+	events.end()
+	tap.end()
+	cargo.end()
+	if events.hasEvents {
+		found.plainLog = events.plain
+	}
+	return err
+}
+
+// eachLine passes on only the start of a line that is too long.
+func eachLine(file io.Reader, read func(line []byte)) error {
+	lines := bufio.NewReaderSize(file, maxLine)
 	for midLine := false; ; {
 		line, more, err := lines.ReadLine()
 		if errors.Is(err, io.EOF) {
-			tap.end()
 			return nil
 		}
 		if err != nil {
 			return err
 		}
-		if !midLine && askedPytest {
-			summary.read(string(line))
-		}
-		if !midLine && !events.read(line) {
-			tap.read(string(line))
-			found.partial = found.partial || tellsOfEarlyEnd(string(line), dir, len(found.tests) == 0)
+		if !midLine {
+			read(line)
 		}
 		midLine = more
 	}
 }
 
 type collector struct {
+	// root is the worktree, whose path differs from one run to the next.
+	root string
+	// secrets may be nil.
+	secrets    *redact.Set
 	tests      []job.TestResult
 	green, red int
 	// These are as in Report.
 	partial, crashed bool
 	goFailed         []string
+	plainLog         []byte
 }
 
-func (c *collector) add(suite, name string, status job.TestStatus) {
+func (r *Run) collector() *collector { return &collector{root: r.Root, secrets: r.Secrets} }
+
+func (c *collector) add(test job.TestResult) {
 	count := &c.green
-	if status.Red() {
+	if test.Status.Red() {
 		count = &c.red
+	} else {
+		test.Message = ""
 	}
 	if *count == maxTests {
-		c.partial = c.partial || status.Red()
+		c.partial = c.partial || test.Status.Red()
 		return
 	}
 	*count++
-	c.tests = append(c.tests, job.TestResult{Suite: clip(suite), Name: clip(name), Status: status})
+	test.Suite, test.Name = clip(c.relative(test.Suite)), clip(c.relative(test.Name))
+	if test.File = c.relative(test.File); !filepath.IsLocal(test.File) {
+		test.File = ""
+	}
+	if test.Message = text.StripANSI(text.Head(test.Message, maxRawMessage)); test.Message != "" && c.secrets != nil {
+		test.Message = c.secrets.Redact(test.Message)
+	}
+	test.Message = strings.Clone(text.Head(text.OneLine(c.relative(test.Message)), maxMessage))
+	c.tests = append(c.tests, test)
 }
 
-func (c *collector) remove(suite, name string) {
-	c.tests = slices.DeleteFunc(c.tests, func(test job.TestResult) bool { return test.Suite == suite && test.Name == name })
+func (c *collector) relative(name string) string {
+	if c.root == "" {
+		return name
+	}
+	return strings.ReplaceAll(name, c.root+"/", "")
 }
 
 func clip(name string) string {

@@ -2,6 +2,7 @@ package testreport
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/internal/redact"
 )
 
 func sample(tb testing.TB, name string) string {
@@ -39,12 +41,19 @@ func write(t *testing.T, dir, name, content string) string {
 	return path
 }
 
-func read(t *testing.T, log, dir string, globs ...string) []string {
+func reportOf(t *testing.T, run Run, log string) Report {
 	t.Helper()
-	report, err := Read("", write(t, t.TempDir(), "log", log), dir, globs, time.Now().Add(-time.Minute))
+	run.HookDir, run.started = t.TempDir(), time.Now().Add(-time.Minute)
+	report, err := run.Read(write(t, t.TempDir(), "log", log))
 	if err != nil {
 		t.Fatal(err)
 	}
+	return report
+}
+
+func read(t *testing.T, log, dir string, globs ...string) []string {
+	t.Helper()
+	report := reportOf(t, Run{Root: dir, JUnit: globs}, log)
 	var lines []string
 	for _, test := range report.Tests {
 		lines = append(lines, fmt.Sprintf("%s|%s|%s", test.Suite, test.Name, test.Status))
@@ -67,6 +76,11 @@ func TestReadLog(t *testing.T) {
 			"ex/a|TestA/x|failed", "ex/a|TestA/y|skipped", "ex/a|TestA|failed", "ex/a|TestP|failed",
 			"ex/b||broken", "ex/c||broken", "ex/d|TestB|failed",
 		}},
+		"cargo": {sample(t, "cargo.log"), []string{
+			"api|from_outside|passed", "crates/a/src/lib.rs (doc)|one|passed", "my_lib::inner::tests|fails|failed", "my_lib::inner::tests|ignored|skipped",
+			"my_lib::inner::tests|panics|passed", "my_lib::inner::tests|works|passed", "other|at_the_top|passed",
+		}},
+		"TAP with times": {"ok 1 - a # time=1.5ms\n", []string{"|a|passed"}},
 		"node":           {sample(t, "node.tap"), node},
 		"node with CRLF": {strings.ReplaceAll(sample(t, "node.tap"), "\n", "\r\n"), node},
 		"bare TAP": {"1..3\nok 1 one\nnot ok 2 two\n# why\nok 3 three # skip slow",
@@ -80,6 +94,39 @@ func TestReadLog(t *testing.T) {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 		})
+	}
+}
+
+func TestMessages(t *testing.T) {
+	const secret = "s3cr3t-0123456789abcdef"
+	var secrets redact.Set
+	secrets.Add(redact.Match{Name: "KEY", Value: secret})
+	padding := strings.Repeat("x", maxMessage-10)
+	for log, want := range map[string]string{
+		"not ok 1 - a\n  ---\n  error: 'no'\n  ...\n":                                 "no",
+		"not ok 1 - a\n  ---\n  error: |-\n    one\n\n    two\n  code: 'E'\n  ...\n":  "one two",
+		"not ok 1 - a\n# in /project/a.sh\n":                                          "in a.sh",
+		"not ok 1 - a\n# tests 1\n":                                                   "",
+		"not ok 1 - a\n  ---\n  message: \"" + padding + " " + secret + "\"\n  ...\n": padding + " [redacted",
+	} {
+		tests := reportOf(t, Run{Root: "/project", Secrets: &secrets}, log).Tests
+		if len(tests) != 1 || tests[0].Message != want {
+			t.Errorf("%q gives %+v, want the message %q", log, tests, want)
+		}
+	}
+}
+
+func TestJUnitFileAndMessage(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "spec/a_spec.rb", "")
+	write(t, dir, "junit.xml", `<testcase name="a" file="./spec/a_spec.rb"><failure type="KeyError" message="no key"/></testcase>`+
+		`<testcase name="b" file="gone.rb"><error>boom</error></testcase>`)
+	want := []job.TestResult{
+		{Name: "a", Status: job.TestFailed, File: "spec/a_spec.rb", Message: "KeyError: no key"},
+		{Name: "b", Status: job.TestFailed, Message: "boom"},
+	}
+	if diff := cmp.Diff(want, reportOf(t, Run{Root: dir}, "").Tests); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 
@@ -127,33 +174,6 @@ func TestReadJUnitInOtherEncodings(t *testing.T) {
 	}
 }
 
-func TestCommand(t *testing.T) {
-	for command, want := range map[string]string{
-		"go test":                                                 "go test -json",
-		"CGO_ENABLED=0 go test -count=1 ./...":                    "CGO_ENABLED=0 go test -json -count=1 ./...",
-		"go vet ./... && go test -cover ./...":                    "go vet ./... && go test -json -cover ./...",
-		"go test -run 'A|B' ./...":                                "go test -json -run 'A|B' ./...",
-		"make -C a\n(cd a; go test); go test .":                   "make -C a\n(cd a; go test -json); go test -json .",
-		"P=$(pwd) Q='a b' pytest -k 'n>1'":                        "P=$(pwd) Q='a b' pytest -k 'n>1' -rpfE",
-		"cd api && .venv/bin/pytest -ra\n":                        "cd api && .venv/bin/pytest -ra -rpfE",
-		`P="$PWD${P:+:$P}" uv run --with pytest python -m pytest`: `P="$PWD${P:+:$P}" uv run --with pytest python -m pytest -rpfE`,
-	} {
-		if got := Command(command); got != want {
-			t.Errorf("Command(%q) = %q, want %q", command, got, want)
-		}
-	}
-	for _, command := range []string{
-		"go test -json ./...", "go test ./... | grep -v '^ok'", "go test ./... > out", "go test -C sub ./...",
-		`test -n "$(cd x; go test .)"`, "cargo test", "echo go test", "make test",
-		`echo "lint; go test next"`, "go test || true", "go test '", "pytest >log", "pytest &", "",
-		"pytest | tee log", "pytest && make e2e", "pytest -- tests", "pytest # all", "sh -c 'python -m pytest -q'", "echo pytest",
-	} {
-		if got := Command(command); got != command {
-			t.Errorf("Command(%q) = %q, want it unchanged", command, got)
-		}
-	}
-}
-
 func TestPlain(t *testing.T) {
 	got := string(Plain([]byte("before\n" + sample(t, "go.jsonl"))))
 	if !strings.HasPrefix(got, "before\n") || !strings.Contains(got, "undefined: X\n") || strings.Contains(got, `"Action"`) || strings.Contains(got, "--- PASS") || !strings.Contains(got, "--- FAIL") {
@@ -162,18 +182,19 @@ func TestPlain(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, name := range []string{"go.jsonl", "node.tap", "junit.xml", "pytest.log"} {
+	for _, name := range []string{"go.jsonl", "node.tap", "junit.xml", "cargo.log"} {
 		f.Add([]byte(sample(f, name)))
 	}
-	statuses := []job.TestStatus{job.TestPassed, job.TestFailed, job.TestSkipped, job.TestBroken}
+	f.Add([]byte(`{"Event":"begin"}` + "\n" + `{"Runner":"jest","File":"a.js","Name":"b","Status":"failed","Message":"Error: c"}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		var found collector
+		found := collector{root: "/project"}
 		readJUnit(&found, bytes.NewReader(data))
-		if err := readLog(&found, bytes.NewReader(data), "/project", true); err != nil {
+		if err := errors.Join(readLog(&found, bytes.NewReader(data)), readRecords(&found, bytes.NewReader(data))); err != nil {
 			t.Fatal(err)
 		}
 		for _, test := range found.tests {
-			if max(len(test.Suite), len(test.Name)) > maxName || !utf8.ValidString(test.Suite+test.Name) || !slices.Contains(statuses, test.Status) {
+			if max(len(test.Suite), len(test.Name)) > maxName || !utf8.ValidString(test.Suite+test.Name) || !slices.Contains(recordedStatuses, test.Status) ||
+				len(test.Message) > maxMessage || test.File != "" && !filepath.IsLocal(test.File) {
 				t.Errorf("malformed result %+v", test)
 			}
 		}
