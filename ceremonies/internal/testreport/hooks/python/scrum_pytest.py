@@ -47,6 +47,8 @@ class Plugin:
         *classes, name = bare.split("::")
         root = getattr(self.config, "rootpath", None) or self.config.rootdir
         suite = "::".join([self.config.cwd_relative_nodeid(path)] + classes)
+        if getattr(self.config.option, "xmlpath", None):  # as in the project's own JUnit report
+            suite = ".".join([re.sub(r"\.py$", "", path).replace("/", ".")] + classes)
         return relative(os.path.join(str(root), path)), suite, name + bracket + parameters
 
     @hook(hookwrapper=True)
