@@ -18,6 +18,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/manifest"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -42,6 +43,8 @@ type Verification struct {
 	Base   gitops.Hash `json:"base,omitempty"`
 	// Checks end early where one leaves nothing for the rest to check.
 	Checks []Check `json:"checks"`
+	// Criteria are the delivered stories' criteria with their tests, as a rerun measured them.
+	Criteria pipeline.Table `json:"criteria,omitempty"`
 	// NotProved lists what even a valid tag does not prove.
 	NotProved []string `json:"not_proved"`
 }

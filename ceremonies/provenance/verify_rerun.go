@@ -8,7 +8,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/flake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
-	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
 	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
 	"github.com/scrum-cli/scrum/ceremonies/job"
@@ -16,7 +15,6 @@ import (
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
-	"github.com/scrum-cli/scrum/sprints/manifest"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -120,56 +118,4 @@ func (r rerunner) checkTagged(ctx context.Context) (Check, error) {
 		return failed("%s, the tagged commit", failure), err
 	}
 	return passedUnless(nil, "%s passed again on the tagged product tree", text.Count(len(r.config.Checks), "check")), nil
-}
-
-func (r rerunner) checkProofs(ctx context.Context) (Check, error) {
-	var faults, unproved []string
-	proved := 0
-	for _, story := range r.manifest.Delivered() {
-		// Only a first landing needs a proof, and the caveats name those that had none.
-		merges := r.manifest.MergesOf(story.ID)
-		if len(merges) == 0 || !merges[0].Proof.Strength.Shown() {
-			continue
-		}
-		// Its proof would reproduce, with tests that the tag no longer has.
-		if len(story.TestsChangedBy) > 0 {
-			unproved = append(unproved, templates.Line(string(story.ID)))
-			continue
-		}
-		landing := merges[0]
-		fault, err := r.proofFault(ctx, story, landing)
-		if err != nil {
-			return Check{}, err
-		}
-		proved++
-		if fault != "" {
-			faults = append(faults, landing.Name()+": "+fault)
-		}
-	}
-	var except string
-	if len(unproved) > 0 {
-		except = "; unproved, since later stories changed their tests: " + text.List(unproved)
-	}
-	if proved == 0 {
-		return skipped("no story has such a proof on record" + except), nil
-	}
-	return passedUnless(faults, "the tests of %s fail again without the code, and pass with it%s", text.Count(proved, "story"), except), nil
-}
-
-func (r rerunner) proofFault(ctx context.Context, story manifest.Story, landing manifest.Merge) (string, error) {
-	r.note.Printf("Running the tests of %s with its code, and without.", templates.Line(string(story.ID)))
-	if failure, err := r.failure(ctx, landing.Work, landing.Checks.ProvedFixes(landing.Proof)); err != nil || failure != "" {
-		return failure + ", the commit that was judged", err
-	}
-	prover := proof.Prover{Repo: r.repo, Config: r.config, Record: r.manifest.RecordPaths(), Check: func(ctx context.Context, tree gitops.Hash, check job.Check) (job.CheckResult, error) {
-		return r.run(ctx, tree, landing.Work, check)
-	}}
-	again, err := prover.FailFirst(ctx, proof.Story{
-		Base: landing.LaneBase, Commit: landing.Work, Kind: story.Kind, FirstLanding: true, BaseRed: story.FixesBase,
-		Files: story.Files, Declared: story.Declared, Named: story.Named, Checked: landing.Checks,
-	})
-	if err != nil || again.Strength.Shown() {
-		return "", err
-	}
-	return "its proof does not reproduce: " + again.Strength.Describe(), nil
 }

@@ -1,8 +1,10 @@
 package pipeline
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
@@ -25,6 +27,32 @@ func (c CriterionTest) Proves() bool { return c.Before == OutcomeFailed && c.Aft
 // Passes reports whether the test, or else its whole suite, was seen to pass with the story's code.
 func (c CriterionTest) Passes() bool {
 	return c.After == OutcomePassed || c.After == OutcomeSuitePassed
+}
+
+// Outcomes returns the two outcomes in words.
+func (c CriterionTest) Outcomes() string {
+	return c.Before.Describe() + " before and " + c.After.Describe() + " after"
+}
+
+// NamedTests lists the tests that a proof measured. A nil proof has none.
+func (p *Proof) NamedTests() []NamedTest {
+	if p == nil {
+		return nil
+	}
+	return immutable.Map(p.Criteria, func(test CriterionTest) NamedTest { return test.NamedTest })
+}
+
+// Measured returns what the proof saw of a test, which may be nothing.
+func (p *Proof) Measured(named NamedTest) CriterionTest {
+	if i := slices.Index(p.NamedTests(), named); i >= 0 {
+		return p.Criteria[i]
+	}
+	return CriterionTest{NamedTest: named, Before: OutcomeNotTried, After: OutcomeNotTried}
+}
+
+// FailedWithoutCode reports whether any test was seen to fail without the story's code, owed or not.
+func (p *Proof) FailedWithoutCode() bool {
+	return p != nil && (p.Strength.Shown() || slices.ContainsFunc(p.Criteria, func(test CriterionTest) bool { return test.Standing() != Unproved }))
 }
 
 // Standing says how much a test shows of its criterion.

@@ -47,7 +47,5 @@ func (c Claim) StandingTests(proof *Proof) []NamedTest {
 	if proof == nil || proof.Fault != FaultFalseName {
 		return c.Tests
 	}
-	return immutable.Filter(c.Tests, func(test NamedTest) bool {
-		return slices.ContainsFunc(proof.Criteria, func(row CriterionTest) bool { return row.NamedTest == test && row.Passes() })
-	})
+	return immutable.Filter(c.Tests, func(test NamedTest) bool { return proof.Measured(test).Passes() })
 }

@@ -68,6 +68,10 @@ func printVerification(w io.Writer, result provenance.Verification) {
 			fmt.Fprintf(w, "%-8s %-11s %s\n", check.Result, check.Name, templates.Line(detail))
 		}
 	}
+	if len(result.Criteria) > 0 {
+		fmt.Fprintln(w)
+		output.Criteria(w, "", result.Criteria)
+	}
 	if !result.Holds {
 		fmt.Fprintf(w, "\n%s does not hold.\n", templates.Line(result.Tag))
 		return
