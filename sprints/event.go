@@ -64,6 +64,7 @@ var facts = map[string]Fact{
 	"round-opened":     RoundOpened{},
 	"claimed":          Claimed{},
 	"checks-passed":    ChecksPassed{},
+	"retested":         Retested{},
 	"changes-declared": ChangesDeclared{},
 	"proved":           Proved{},
 	"probed":           Probed{},

@@ -41,7 +41,7 @@ func (s State) Gates() gates.Set {
 	return set
 }
 
-// openCriticals lists what the critic holds against stories whose earlier work is on the branch.
+// openCriticals lists what the reviewers hold against stories whose earlier work is on the branch.
 func openCriticals(stories Stories) []gates.Gap {
 	var open []gates.Gap
 	for _, story := range stories {
@@ -49,9 +49,9 @@ func openCriticals(stories Stories) []gates.Gap {
 			continue
 		}
 		for _, round := range slices.Backward(story.Rounds) {
-			if round.Review(roles.Critic) != nil {
+			if round.Review(roles.Critic) != nil || slices.ContainsFunc(round.Findings(), isCritical) {
 				for _, finding := range round.Findings() {
-					if finding.Severity == verdicts.Critical {
+					if isCritical(finding) {
 						open = append(open, gates.Gap{Text: fmt.Sprintf("%s: %s", story.ID, finding.Text), Kind: backlog.Fix, Critical: true})
 					}
 				}
@@ -61,6 +61,8 @@ func openCriticals(stories Stories) []gates.Gap {
 	}
 	return open
 }
+
+func isCritical(finding verdicts.Finding) bool { return finding.Severity == verdicts.Critical }
 
 // ExitReadings lists the gates that the sprint has to pass to move to a phase.
 func ExitReadings(s State, to phases.Phase) []gates.Reading {

@@ -110,7 +110,7 @@ func (f ChecksPassed) validate(s *State) error {
 	if _, green := s.Green(claim.Product); !green || claim.Verdict != verdicts.Done {
 		return Refuse("%s has not passed the checks as a finished story", claim.Commit.Short())
 	}
-	return nil
+	return requireRetests(story)
 }
 
 func (f ChecksPassed) apply(s *State, _ time.Time) error {
@@ -160,6 +160,7 @@ func (f Proved) validate(s *State) error {
 func (f Proved) apply(s *State, _ time.Time) error {
 	return s.editClaimed(f.Story, func(story *Story, round *Round) {
 		round.Proof = &f.Proof
+		raiseDepth(s, story, f.Proof.Depth())
 		if f.Proof.Refusal == "" {
 			carryVerdicts(story, round)
 		}

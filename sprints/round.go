@@ -1,9 +1,6 @@
 package sprints
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/artifacts"
 	"github.com/scrum-cli/scrum/sprints/backlog"
@@ -39,6 +36,8 @@ type Round struct {
 	Claim       *pipeline.Claim
 	Declaration *pipeline.Declaration
 	pipeline.Results
+	// Depth is the story's, as it was once this round had its proof.
+	Depth pipeline.Depth
 	// Artifacts are the files that the round's calls left as evidence.
 	Artifacts artifacts.Sets
 
@@ -99,54 +98,6 @@ func (r *Round) takeWork(result calls.Result) {
 func (r *Round) takeArtifacts(call calls.Call) {
 	if call.Role.Profile().Review == "" || r.Claim != nil && r.Claim.Commit == call.Commit {
 		r.Artifacts = r.Artifacts.With(call.Result.Artifacts)
-	}
-}
-
-// PipelineFor returns what a story's current or next round has to pass.
-func (s State) PipelineFor(story *Story) pipeline.Pipeline {
-	if story.inProgress() && story.Round().Rejection == nil {
-		return story.Round().Pipeline
-	}
-	return choosePipeline(&s, story, nil)
-}
-
-// choosePipeline picks the configured review depth, or another if only that one
-// includes all the calls that are already paid for.
-func choosePipeline(s *State, story *Story, paid []roles.Role) pipeline.Pipeline {
-	switch {
-	case !story.Output.IsCode():
-		return s.Rules.Pipelines[pipeline.Report]
-	case story.Dropped:
-		return s.Rules.Pipelines[pipeline.Removal]
-	}
-	configured := pipeline.Name(s.Config.Review)
-	for _, depth := range append([]pipeline.Name{configured}, pipeline.Depths()...) {
-		// A journal from elsewhere can name any pipeline, such as the one that has only the checks.
-		p, known := s.Rules.Pipelines[depth], slices.Contains(pipeline.Depths(), depth)
-		if known && !slices.ContainsFunc(paid, func(role roles.Role) bool { return !slices.Contains(p.Callers(), role) }) {
-			return p
-		}
-	}
-	return s.Rules.Pipelines[pipeline.Full]
-}
-
-// updatePipelines applies a changed review depth to the rounds in progress. A panel
-// that has started keeps its depth, so that reloading the configuration wastes no call.
-func updatePipelines(s *State) {
-	for _, old := range s.Stories {
-		if !old.inProgress() || old.Dropped || old.Round().Rejection != nil {
-			continue
-		}
-		paid := immutable.Map(old.Round().Reviews, func(review pipeline.Review) roles.Role { return cmp.Or(review.By, review.Role) })
-		for _, role := range s.Rules.Pipelines.Callers() {
-			assignee := calls.Assignee{Role: role, Story: old.ID}
-			replied := slices.ContainsFunc(s.Calls.Thread(assignee), func(call calls.Call) bool { return call.Result.Outcome == calls.Replied })
-			if replied || slices.ContainsFunc(s.Calls.Running, func(call calls.Call) bool { return call.Assignee == assignee }) {
-				paid = append(paid, role)
-			}
-		}
-		story, _ := s.edit(old.ID)
-		story.last().Pipeline = choosePipeline(s, story, paid)
 	}
 }
 

@@ -44,6 +44,9 @@ type Story struct {
 	Assignment int
 	UserWork   UserWork
 
+	// Depth is the least review that it needs, whatever the configuration says. It never falls.
+	Depth pipeline.Depth
+
 	Rounds  []Round
 	Dropped bool
 	Spend   calls.Spend

@@ -26,7 +26,7 @@ func checkTypes(t *testing.T, overrides map[string]string) {
 		switch {
 		case name == "prompts/parts/proof.md", name == "documents/figures.md", name == "documents/trends.md", name == "documents/findings.md":
 			continue // They are checked with what each of their callers passes.
-		case name == "prompts/parts/test-warnings.md":
+		case name == "prompts/parts/test-warnings.md", name == "prompts/parts/open-findings.md":
 			dot = data.Round{}
 		case name == "prompts/parts/test-table.md":
 			dot = &data.Story{}

@@ -1,11 +1,9 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/markdown"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
@@ -16,12 +14,35 @@ const (
 	highField     = "high"
 )
 
-// Findings returns a critic's findings, and the worst severity that it states
-// anywhere: on a finding, in a count or on the closing line, even under CLEAN.
-// HAS_FINDINGS with no severity is HIGH, unless its counts rule that out. So
-// the worst severity may belong to none of the findings.
-func Findings(text string, line Line) (findings []verdicts.Finding, worst verdicts.Severity) {
-	r := findingReader{prose: readProse(text)}
+// FindingOptions say what kind of report is read for findings.
+type FindingOptions struct {
+	// TaggedOnly is for a report that is mostly about something else, such as
+	// rulings or a vote. A severity's word in its evidence is then not a finding.
+	TaggedOnly bool
+	// Repeat is for a story that has been reviewed before. Only then can a finding be closed.
+	Repeat bool
+}
+
+// Found is what a report says of findings.
+type Found struct {
+	// Open and Closed are the findings that hold, and the earlier ones that no longer do.
+	Open, Closed []verdicts.Finding
+	// Worst is the worst severity that the report states anywhere but on a closed finding: on
+	// an open one, in a count or on the closing line, even under CLEAN. HAS_FINDINGS with no
+	// severity is HIGH, unless its counts rule that out. So it may belong to none of the findings.
+	Worst verdicts.Severity
+}
+
+// Unclear reports whether the report counts a serious finding, and lists only closed ones as such.
+func (f Found) Unclear() bool {
+	serious := func(finding verdicts.Finding) bool { return finding.Severity.Blocks() }
+	return f.Worst.Blocks() && !slices.ContainsFunc(f.Open, serious) && slices.ContainsFunc(f.Closed, serious)
+}
+
+// Findings reads a reviewer's findings, each with the reproduction that is given below it.
+func Findings(text string, line Line, options FindingOptions) Found {
+	p, repros := readWithRepros(text)
+	r := findingReader{prose: p, FindingOptions: options}
 	for i := 0; i < len(r.prose); i++ {
 		if l := r.prose[i]; !l.Code && l.Text != "" {
 			i = r.read(i)
@@ -35,29 +56,86 @@ func Findings(text string, line Line) (findings []verdicts.Finding, worst verdic
 			r.stateField(value)
 		}
 	}
-	if r.worst == "" && line.Verdict == verdicts.HasFindings {
-		if line.Fields[criticalField] != "" && line.Fields[highField] != "" {
-			return r.findings, verdicts.Medium
-		}
-		return r.findings, verdicts.High
+	found := r.found(repros)
+	switch {
+	case found.Worst != "" || line.Verdict != verdicts.HasFindings:
+	case line.Fields[criticalField] == "" || line.Fields[highField] == "":
+		found.Worst = verdicts.High
+	case len(found.Closed) == 0:
+		found.Worst = verdicts.Medium
 	}
-	return r.findings, r.worst
+	return found
 }
 
 type findingReader struct {
-	prose    prose
-	findings []verdicts.Finding
-	worst    verdicts.Severity
+	FindingOptions
+	prose   prose
+	entries []findingEntry
+	// stated is the worst severity that is stated apart from the entries.
+	stated verdicts.Severity
 	// section is the severity of the section being read, and level that of its heading.
 	section verdicts.Severity
 	level   int
+	// closedTitle is a title such as "Resolved", while the lines below it are read.
+	closedTitle *markdown.Line
 	// title is the last heading or entry, to which a "Severity:" line belongs.
 	title string
 	// columns are the severities that head the columns of a table of counts.
 	columns []verdicts.Severity
+	// ranked means that the table being read has a column of severities.
+	ranked bool
 }
 
-func (r *findingReader) state(s verdicts.Severity) { r.worst = worseSeverity(r.worst, s) }
+// findingEntry is a finding, with the lines that belong to it.
+type findingEntry struct {
+	verdicts.Finding
+	closed bool
+	// from is the index of its first line, and until that of the next thing, or 0 while it is being read.
+	from, until int
+}
+
+// found gives each open finding the first reproduction among its lines.
+func (r *findingReader) found(repros []repro) Found {
+	found, given := Found{Worst: r.stated}, 0
+	for _, entry := range r.entries {
+		if entry.closed {
+			found.Closed = append(found.Closed, entry.Finding)
+			continue
+		}
+		i := slices.IndexFunc(repros, func(c repro) bool { return c.at >= entry.from && (entry.until == 0 || c.at < entry.until) })
+		if i >= 0 && given < maxRepros {
+			entry.Repro.Command = repros[i].command
+			given++
+		}
+		found.Open = append(found.Open, entry.Finding)
+		found.Worst = verdicts.Worse(found.Worst, entry.Severity)
+	}
+	return found
+}
+
+// current returns the finding whose lines are being read, or nil.
+func (r *findingReader) current() *findingEntry {
+	if n := len(r.entries); n > 0 && r.entries[n-1].until == 0 {
+		return &r.entries[n-1]
+	}
+	return nil
+}
+
+// endEntry ends the current finding before line i.
+func (r *findingReader) endEntry(i int) {
+	if entry := r.current(); entry != nil {
+		entry.until = i
+	}
+}
+
+func (r *findingReader) state(s verdicts.Severity) { r.stated = verdicts.Worse(r.stated, s) }
+
+// stateCount is state for a count in the report's text.
+func (r *findingReader) stateCount(s verdicts.Severity) {
+	if !r.TaggedOnly && r.closedTitle == nil {
+		r.state(s)
+	}
+}
 
 // stateField treats an unknown severity as HIGH.
 func (r *findingReader) stateField(value string) {
@@ -70,10 +148,46 @@ func (r *findingReader) stateField(value string) {
 	}
 }
 
-func (r *findingReader) add(s verdicts.Severity, text string) {
-	if !isEmptyEntry(text) {
-		r.findings = append(r.findings, verdicts.Finding{Severity: s, Text: text})
-		r.state(s)
+func (r *findingReader) add(i int, s verdicts.Severity, text string) {
+	r.endEntry(i)
+	if isEmptyEntry(text) {
+		return
+	}
+	listedAsClosed := r.closedTitle != nil || struckOut().MatchString(r.prose[i].Text) || struckOut().MatchString(text)
+	closed := r.Repeat && (saysClosed(text) || listedAsClosed && !saysOpen(ownWords(text)))
+	r.entries = append(r.entries, findingEntry{Finding: verdicts.Finding{Severity: s, Text: text}, closed: closed, from: i})
+}
+
+// readClosure reads a line that only says that the findings below it are closed, or the one above it.
+func (r *findingReader) readClosure(i int) bool {
+	l := r.prose[i]
+	if r.closedTitle != nil && leavesClosed(l, *r.closedTitle) {
+		r.closedTitle = nil
+	}
+	words := markdown.Bare(l.Text)
+	switch entry := r.current(); {
+	case !r.Repeat:
+		return false
+	case entry != nil && strings.HasPrefix(strings.ToLower(words), "status") && saysClosed(l.Text):
+		entry.closed = true
+	case headsClosed(l):
+		r.endEntry(i)
+		r.closedTitle = &l
+	default:
+		return false
+	}
+	return true
+}
+
+// readOther reads a line that is no finding. One that stands beside the current finding ends it.
+func (r *findingReader) readOther(i int) {
+	entry := r.current()
+	if entry == nil {
+		return
+	}
+	l, first := r.prose[i], r.prose[entry.from]
+	if l.Heading > 0 && (first.Heading == 0 || l.Heading <= first.Heading) || l.Item && first.Item && l.Indent <= first.Indent {
+		r.endEntry(i)
 	}
 }
 
@@ -83,32 +197,33 @@ func (r *findingReader) read(i int) int {
 	if anyClosing().MatchString(l.Text) || (l.Heading > 0 && (l.Heading <= r.level || r.level == 0)) || (r.level == 0 && isLabel(l)) {
 		r.section = ""
 	}
-	if r.readCounts(i) {
+	if r.readClosure(i) || r.readCounts(i) {
 		return i
 	}
 	if m := sectionTitle().FindStringSubmatch(markdown.Bare(l.Text)); m != nil && !r.wrapped(i) {
 		r.openSection(l, severities[strings.ToUpper(m[1])], m[2])
 		return i
 	}
-	severity, text := tagOf(l)
+	severity, text := r.tagOf(l)
 	if severity != "" && text == "" {
 		text = r.title
 	}
 	if severity == "" {
 		r.title = l.Text
 		if r.section == "" || (!l.Item && l.Heading == 0 && l.Cells() == nil && r.explains(i)) {
+			r.readOther(i)
 			return i
 		}
 		severity, text = r.section, flat(l)
 	}
 	text, last := r.prose.continued(i, text, func(l markdown.Line) bool {
-		s, _ := tagOf(l)
+		s, _ := r.tagOf(l)
 		return s != "" || sectionTitle().MatchString(markdown.Bare(l.Text)) || tally().MatchString(markdown.Bare(l.Text))
 	})
 	if text == "" {
-		r.state(severity)
+		r.stateCount(severity)
 	}
-	r.add(severity, text)
+	r.add(i, severity, text)
 	return last
 }
 
@@ -135,7 +250,7 @@ func (r *findingReader) openSection(l markdown.Line, s verdicts.Severity, count 
 	case strings.Trim(count, "0") == "" || isEmptyEntry(count):
 		r.section = ""
 	default:
-		r.state(s)
+		r.stateCount(s)
 	}
 }
 
@@ -147,6 +262,7 @@ func (r *findingReader) readCounts(i int) bool {
 		r.columns = nil
 	}
 	if r.prose.isHeader(i) {
+		r.ranked = strings.Contains(strings.ToLower(l.Text), severityField)
 		for _, cell := range cells {
 			r.columns = append(r.columns, severities[strings.ToUpper(markdown.Bare(cell))])
 		}
@@ -154,7 +270,7 @@ func (r *findingReader) readCounts(i int) bool {
 	}
 	for column, s := range r.columns[:min(len(r.columns), len(cells))] {
 		if !isEmptyEntry(cells[column]) {
-			r.state(s)
+			r.stateCount(s)
 		}
 	}
 	text := markdown.Bare(flat(l))
@@ -163,7 +279,7 @@ func (r *findingReader) readCounts(i int) bool {
 	}
 	for _, m := range tallyEntry().FindAllStringSubmatch(text, -1) {
 		if count := m[1] + m[4]; !isEmptyEntry(count) {
-			r.state(severities[strings.ToUpper(m[2]+m[3])])
+			r.stateCount(severities[strings.ToUpper(m[2]+m[3])])
 		}
 	}
 	return !sectionTitle().MatchString(text)
@@ -171,95 +287,4 @@ func (r *findingReader) readCounts(i int) bool {
 
 func isLabel(l markdown.Line) bool {
 	return !l.Item && (strings.HasSuffix(markdown.Bare(l.Text), ":") || (strings.HasPrefix(l.Text, "**") && strings.HasSuffix(l.Text, "**") && !strings.ContainsAny(l.Text, "0123456789")))
-}
-
-var (
-	severities = map[string]verdicts.Severity{
-		"CRITICAL": verdicts.Critical, "CRIT": verdicts.Critical, "BLOCKER": verdicts.Critical,
-		"HIGH": verdicts.High, "MAJOR": verdicts.High,
-		"MED": verdicts.Medium, "MEDIUM": verdicts.Medium,
-		"LOW": verdicts.Low, "MINOR": verdicts.Low, "NIT": verdicts.Low,
-	}
-	mildestFirst = []verdicts.Severity{"", verdicts.Low, verdicts.Medium, verdicts.High, verdicts.Critical}
-)
-
-const (
-	severityWord   = `(CRITICAL|CRIT|BLOCKER|HIGH|MAJOR|MEDIUM|MED|LOW|MINOR|NIT)`
-	anySeverity    = `(?i:` + severityWord + `)`
-	severitySuffix = `(?i:[ -](?:severity|priority))?(?i: (?:findings?|issues?|problems?))?`
-	emphasis       = "[*_`\\p{So}\\x{fe0f} ]*"
-	oneTally       = `(?:(\d+) ` + anySeverity + severitySuffix + `|` + anySeverity + severitySuffix + ` ?[:=—] ?(\d+|(?i:none)))`
-)
-
-var (
-	// "HIGH (2)", "Critical issues:"
-	sectionTitle = lazy.Regexp(`^(?:\d+\. )?\[?` + anySeverity + `s?\]?` + severitySuffix + `(?: ?(?:\(|[:—–-] ?)(\d+|(?i:none))(?i: findings?| issues?)?\)?| \([^()]*\))?:?$`)
-	// "Findings: 0 critical, 2 high", "CRITICAL: 0 | HIGH: 1"
-	tally      = lazy.Regexp(`^(?:(?i:summary|totals?|findings|counts?|found)(?::| —)? )?` + oneTally + `(?:(?:,? and |[,;] ?| [|/·—] | )` + oneTally + `)*\.?$`)
-	tallyEntry = lazy.Regexp(oneTally)
-
-	// A tag at the start of a line is not part of the finding's text.
-	leadingTags = []func() *regexp.Regexp{
-		// "HIGH: x", "**High** — x", "F1. HIGH-2: x", "Severity: HIGH"
-		lazy.Regexp(`^` + emphasis + `(?:(?i:finding |issue |#)?[A-Z]?-?\d+[.:)]?` + emphasis + `(?:[—–-] )?|(?i:severity)` + emphasis + `[:=—]` + emphasis + `)?` +
-			anySeverity + `(?:(?:[/-]|, | / | or | and | to )` + anySeverity + `)*` + severitySuffix + `(?:[ -]#?\d+)?` + emphasis + `(?:[:—–|]|-+ |\.?$)`),
-		// "[High] x", "(HIGH) x"
-		lazy.Regexp(`^` + emphasis + `[\[(]` + anySeverity + severitySuffix + `[\])]`),
-		// "**High** x"
-		lazy.Regexp(`^\*\*` + anySeverity + `\.?\*\*`),
-	}
-	// "High (security): x", whose remark stays in the text.
-	qualifiedTag = lazy.Regexp(`^` + emphasis + anySeverity + emphasis + `\([^()]*\)` + emphasis + `[:—–-]`)
-	innerTags    = []func() *regexp.Regexp{
-		// "HIGH store.go:40 x"
-		lazy.Regexp(`^` + emphasis + severityWord + "[*_`]*[ ,./]"),
-		// "x (HIGH)", "x [high]", "x, severity: high", "x — HIGH — y"
-		lazy.Regexp(`[\[(]` + emphasis + anySeverity + severitySuffix + emphasis + `[\]),]`),
-		lazy.Regexp(`(?i:severity)` + emphasis + `[:=]` + emphasis + anySeverity + `\b`),
-		lazy.Regexp(`(?:[—–:]| -) ` + emphasis + severityWord + emphasis + `(?:[:—–]|- |\.?$)`),
-	}
-)
-
-// tagOf returns the severity that a line gives itself, and the line's text without the tag.
-func tagOf(l markdown.Line) (verdicts.Severity, string) {
-	text := flat(l)
-	if anyClosing().MatchString(text) {
-		return "", ""
-	}
-	if m := qualifiedTag().FindStringSubmatch(text); m != nil {
-		return severityIn(m), markdown.After(text, strings.IndexByte(text, '('))
-	}
-	for _, tag := range leadingTags {
-		if m := tag().FindStringSubmatch(text); m != nil {
-			return severityIn(m), markdown.After(text, len(m[0]))
-		}
-	}
-	for _, cell := range l.Cells() {
-		if s := severities[strings.ToUpper(markdown.Bare(cell))]; s != "" {
-			return s, text
-		}
-	}
-	if l.Item || l.Heading > 0 || l.Cells() != nil || strings.HasPrefix(text, "**") {
-		for _, tag := range innerTags {
-			if m := tag().FindStringSubmatch(text); m != nil {
-				return severityIn(m), text
-			}
-		}
-	}
-	return "", ""
-}
-
-// severityIn returns the worst severity among the groups of a match, for a tag such as "MED/HIGH".
-func severityIn(match []string) (worst verdicts.Severity) {
-	for _, word := range match[1:] {
-		worst = worseSeverity(worst, severities[strings.ToUpper(word)])
-	}
-	return worst
-}
-
-func worseSeverity(a, b verdicts.Severity) verdicts.Severity {
-	if slices.Index(mildestFirst, b) > slices.Index(mildestFirst, a) {
-		return b
-	}
-	return a
 }

@@ -73,7 +73,8 @@ func findingsOf(t *testing.T, text string) ([]verdicts.Finding, verdicts.Severit
 	if err != nil {
 		t.Fatalf("Closing(%q): %v", text, err)
 	}
-	return report.Findings(text, line)
+	found := report.Findings(text, line, report.FindingOptions{Repeat: true})
+	return found.Open, found.Worst
 }
 
 func TestWorstSeverityInProse(t *testing.T) {

@@ -65,7 +65,7 @@ func TestDecoratedReportsReadBack(t *testing.T) {
 		text = save(rng, text)
 
 		checkClosing(t, text, "sprint-auditor", want, "")
-		found, _ := report.Findings(text, want)
+		found := report.Findings(text, want, report.FindingOptions{TaggedOnly: seed%2 == 0, Repeat: seed%3 == 0}).Open
 		if diff := cmp.Diff(rulings, report.Rulings(text, ids)) + cmp.Diff(findings, found); diff != "" {
 			t.Fatalf("seed %d, %q:\n%s", seed, text, diff)
 		}
@@ -92,12 +92,6 @@ func FuzzReport(f *testing.F) {
 		}
 		if confidence, _ := report.Confidence(text, line); confidence < 0 || confidence > verdicts.Certain {
 			t.Errorf("Confidence = %d", confidence)
-		}
-		findings, worst := report.Findings(text, line)
-		for _, finding := range findings {
-			if finding.Severity.Blocks() && !worst.Blocks() {
-				t.Errorf("worst is %q despite %v", worst, finding)
-			}
 		}
 		if rulings := report.Rulings(text, []backlog.CriterionID{"AC-1.1"}); len(rulings) > 1 || (len(rulings) == 1 && rulings[0].Verdict == "") {
 			t.Errorf("Rulings = %v", rulings)

@@ -38,9 +38,10 @@ func withoutMiddle(text string, limit int, note string) string {
 
 // reading is all that the program takes from a report on one story.
 type reading struct {
-	line    Line
-	problem error
-	lists   []any
+	line     Line
+	problem  error
+	lists    []any
+	findings Found
 }
 
 // readerOf returns nil for a role whose report is not on one story. Anything that
@@ -48,19 +49,17 @@ type reading struct {
 func readerOf(role roles.Role, signature string) func(string) reading {
 	var lists func(text string, line Line) []any
 	switch format := role.Profile().Review; {
-	case role == roles.TechLead:
+	case role == roles.TechLead, format == roles.Findings:
 		lists = func(string, Line) []any { return nil }
 	case role == roles.Implementer:
 		lists = func(text string, _ Line) []any {
-			return []any{Items(text, "DECLARE"), Choices(text), testEntries(text)}
+			return []any{Items(text, "DECLARE"), Choices(text), testEntries(text), disputeEntries(text)}
 		}
 	case format == roles.Rulings:
 		lists = func(text string, _ Line) []any {
 			p := readProse(text)
 			return []any{p.rulings(), p.entries("DOCS"), p.entries("NOTE")}
 		}
-	case format == roles.Findings:
-		lists = func(text string, line Line) []any { return both(Findings(text, line)) }
 	case format == roles.Votes:
 		lists = func(text string, _ Line) []any { return []any{voteEntries(text)} }
 	case format == roles.Vote:
@@ -70,7 +69,12 @@ func readerOf(role roles.Role, signature string) func(string) reading {
 	}
 	return func(text string) reading {
 		line, problem := Closing(text, signature)
-		return reading{line, problem, lists(text, line)}
+		read := reading{line: line, problem: problem, lists: lists(text, line)}
+		if format := role.Profile().Review; format != "" {
+			// Closed findings are kept too, so this serves a first review as well.
+			read.findings = Findings(text, line, FindingOptions{TaggedOnly: format != roles.Findings, Repeat: true})
+		}
+		return read
 	}
 }
 

@@ -86,8 +86,12 @@ func (p *player) prove(story *sprints.Story) {
 		p.conclude(story, sprints.Proved{Story: story.ID, Proof: pipeline.Proof{Strength: pipeline.ProofNone, Refusal: "No test fails."}})
 	default:
 		strength := oneOf(p, pipeline.ProofAssertion, pipeline.ProofCompile, pipeline.ProofUnproved, pipeline.ProofNotOwed)
+		var suspicions []pipeline.Suspicion
+		if p.unlucky(0.1) {
+			suspicions = []pipeline.Suspicion{{Path: "a.go", Line: 3, Text: "detects the test runner"}}
+		}
 		p.record(sprints.Proved{Story: story.ID, Proof: pipeline.Proof{
-			Strength: strength, RedToGreen: p.maybe("TestNew"), PassAnyway: p.maybe("TestOld"), Declared: p.maybe("a_test.go"),
+			Suspicions: suspicions, Strength: strength, RedToGreen: p.maybe("TestNew"), PassAnyway: p.maybe("TestOld"), Declared: p.maybe("a_test.go"),
 			Undeclared: p.maybe("b_test.go"), Outside: p.maybe("z.go"), Notes: p.maybe("The tests may be flaky."),
 		}})
 	}

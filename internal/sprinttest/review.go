@@ -27,10 +27,21 @@ func (p *player) judge(story *sprints.Story) {
 	case step != pipeline.StepCheck:
 		p.conclude(story)
 	case p.check(story.ID, round.Claim.Product):
-		p.record(sprints.ChecksPassed{Story: story.ID})
+		p.record(sprints.AfterChecks(story, p.retests(story))...)
 	default:
 		p.sendBack(story, step)
 	}
+}
+
+func (p *player) retests(story *sprints.Story) (runs []pipeline.Retest) {
+	for _, r := range story.OpenReproductions() {
+		run := pipeline.Retest{ID: r.ID, Dispute: oneOf(p, "", "", "", "It tests the wrong thing.")}
+		if p.unlucky(0.5) {
+			run.Exit, run.Output = 1, "```\nit still leaks"
+		}
+		runs = append(runs, run)
+	}
+	return runs
 }
 
 func (p *player) conclude(story *sprints.Story, results ...sprints.Fact) {
@@ -72,6 +83,9 @@ func (p *player) rulings(story *sprints.Story) pipeline.Review {
 	for _, criterion := range story.Criteria[p.IntN(2):] {
 		review.Rulings = append(review.Rulings, verdicts.Ruling{Criterion: criterion.ID, Verdict: p.passOrFail(0.04), Evidence: "ran it"})
 	}
+	if story.Output.IsCode() && p.unlucky(0.04) {
+		return p.withFinding(review)
+	}
 	return review
 }
 
@@ -79,8 +93,18 @@ func (p *player) findings() pipeline.Review {
 	if !p.unlucky(0.2) {
 		return pipeline.Review{Verdict: verdicts.Clean}
 	}
-	worst := oneOf(p, verdicts.Critical, verdicts.High, verdicts.Medium, verdicts.Low)
-	return pipeline.Review{Verdict: verdicts.HasFindings, Worst: worst, Findings: []verdicts.Finding{{Severity: worst, Text: "a.go:3 — it leaks"}}}
+	return p.withFinding(pipeline.Review{Verdict: verdicts.HasFindings})
+}
+
+func (p *player) withFinding(review pipeline.Review) pipeline.Review {
+	review.Worst = oneOf(p, verdicts.Critical, verdicts.High, verdicts.Medium, verdicts.Low)
+	finding := verdicts.Finding{Severity: review.Worst, Text: "a.go:3 — it leaks"}
+	if p.chance(0.8) && !p.state.Config.ChecksRemotely() {
+		outcome := oneOf(p, verdicts.ReproConfirmed, verdicts.ReproConfirmed, verdicts.ReproConfirmed, verdicts.ReproPassed, verdicts.ReproCannotRun)
+		finding.Repro = verdicts.Repro{Command: "./leak | grep -q `none`", Outcome: outcome, Output: "it leaks"}
+	}
+	review.Findings = []verdicts.Finding{finding}
+	return review
 }
 
 func (p *player) passOrFail(chanceOfFail float64) verdicts.Verdict {
@@ -95,6 +119,9 @@ func (p *player) vote(role roles.Role, earlier []pipeline.Review) pipeline.Revie
 	vote := pipeline.Review{Role: role, Verdict: p.passOrFail(0.15), Confidence: verdicts.Certain / 10 * verdicts.Confidence(p.IntN(11))}
 	if len(earlier) > 0 && earlier[0].Confidence == 0 && p.unlucky(0.6) {
 		vote.Confidence = 0
+	}
+	if p.unlucky(0.03) {
+		return p.withFinding(vote)
 	}
 	return vote
 }

@@ -106,6 +106,10 @@ func (p *player) answer(stop sprints.Stop) {
 		answer.Work = oneOf(p, "", p.hash())
 	}
 	facts, err := sprints.AnswerFacts(p.state, answer)
+	if err != nil && answer.Choice == sprints.Drop {
+		// A story whose only landing is a merge cannot be dropped.
+		return
+	}
 	if err == nil {
 		_, err = p.state.After(facts...)
 	}

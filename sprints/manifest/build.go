@@ -80,7 +80,7 @@ func mergeRecord(s sprints.State, merge sprints.Merge) Merge {
 	}
 	record.Proof, record.Probe, record.Panel, record.Accepted = round.Proof, round.Probe, round.Panel, round.Accepted
 	record.Checks = round.Checks.Bare()
-	record.Review = round.ReviewMode()
+	record.Review, record.ReviewReason = round.ReviewMode(), round.Depth.Reason
 	if declaration := round.Declaration; declaration != nil {
 		record.Declaration = &pipeline.Declaration{Requests: declaration.Requests, Granted: declaration.Granted}
 	}

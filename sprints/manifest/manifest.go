@@ -212,6 +212,8 @@ type Merge struct {
 	Panel       *pipeline.Tally       `json:"panel,omitempty"`
 	// Review says how a landing's panel voted. A reloaded configuration can change it between two.
 	Review config.ReviewMode `json:"review,omitempty"`
+	// ReviewReason says why the story needed that review, whatever the configuration said.
+	ReviewReason string `json:"review_reason,omitempty"`
 	// Accepted means that the user settled an escalated panel in the story's favour.
 	Accepted bool `json:"accepted,omitempty"`
 	// ByUser means that the user took the story over, and handed in Work in the implementer's place.

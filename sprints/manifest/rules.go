@@ -101,6 +101,9 @@ func (m Manifest) stepFaults(merge Merge, owesTest bool) []string {
 		Pipeline: m.Rules.Pipelines[name], Checks: merge.Checks, Proof: merge.Proof, Reviews: merge.Reviews, Panel: merge.Panel, Accepted: merge.Accepted,
 	}
 	var faults []string
+	if merge.Kind == Landing && merge.Proof != nil && !merge.Proof.Depth().Allows(name) {
+		faults = append(faults, fmt.Sprintf("its review is %s, and its proof calls for a deeper one", name))
+	}
 	for _, review := range merge.Reviews {
 		if review.Carried != "" && results.Pipeline.StepOf(review.Role).Carry == "" {
 			faults = append(faults, fmt.Sprintf("the verdict of the %.60q is about another commit", review.Role))

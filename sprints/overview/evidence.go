@@ -63,6 +63,7 @@ type RoundEvidence struct {
 	Number   int                   `json:"number"`
 	Commit   sprints.Hash          `json:"commit,omitempty"`
 	Checks   pipeline.CheckResults `json:"checks,omitempty"`
+	Retests  []pipeline.Retest     `json:"retests,omitempty"`
 	Proof    *pipeline.Proof       `json:"proof,omitempty"`
 	Probe    *pipeline.Probe       `json:"probe,omitempty"`
 	Reviews  []pipeline.Review     `json:"reviews,omitempty"`
@@ -119,7 +120,7 @@ func (s Story) evidence(audit sprints.Audit, limit int) LaneEvidence {
 }
 
 func roundEvidence(r sprints.Round, number int) RoundEvidence {
-	e := RoundEvidence{Number: number, Checks: r.Checks.Bare(), Proof: r.Proof, Probe: r.Probe, Panel: r.Panel, Accepted: r.Accepted, Landing: r.Landing}
+	e := RoundEvidence{Number: number, Checks: r.Checks.Bare(), Retests: r.Retests, Proof: r.Proof, Probe: r.Probe, Panel: r.Panel, Accepted: r.Accepted, Landing: r.Landing}
 	if r.Claim != nil {
 		e.Commit = r.Claim.Commit
 	}

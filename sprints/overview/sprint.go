@@ -257,6 +257,10 @@ type Story struct {
 	WaitsFor    []backlog.StoryID `json:"waits_for"`
 	// TakenTo is the user's branch, for a story that they took over and have not given back.
 	TakenTo string `json:"taken_to,omitempty"`
+	// ReviewReason says why it needs a deeper review than the configuration may ask for.
+	ReviewReason string `json:"review_reason,omitempty"`
+	// Reproductions are those of serious findings that their reviewers have yet to settle.
+	Reproductions []pipeline.Reproduction `json:"reproductions,omitempty"`
 	Cost
 
 	// Doing says what it is at, or whom it waits for.
@@ -275,6 +279,7 @@ func newStory(s sprints.State, source *sprints.Story, running Calls) Story {
 		Completion: source.Completion(), Step: source.Step(), Attempts: source.Attempts(), PullRequest: s.Pull(source.ID).URL,
 		DependsOn: immutable.OrEmpty(source.Dependencies()), WaitsFor: []backlog.StoryID{}, Cost: CostOf(source.Spend),
 		TakenTo: source.UserWork.Branch, Track: source.Round().Pipeline.Track(), Source: source,
+		ReviewReason: source.Depth.Reason, Reproductions: source.OpenReproductions(),
 	}
 	if !source.Round().Attempted && slices.ContainsFunc(running, func(call Call) bool { return call.Role == roles.Implementer }) {
 		story.Attempts++

@@ -13,7 +13,9 @@ import (
 type Results struct {
 	Pipeline Pipeline
 
-	Checks  CheckResults
+	Checks CheckResults
+	// Retests are the reproductions of earlier findings, run on this commit.
+	Retests []Retest
 	Proof   *Proof
 	Probe   *Probe
 	Reviews []Review
@@ -100,11 +102,20 @@ func (r Results) Review(role roles.Role) *Review {
 	return nil
 }
 
-// Findings lists those of all the reviews.
+// Findings lists those of all the reviews, each with the role that raised it.
+// One that several gave in the same words is listed once.
 func (r Results) Findings() []verdicts.Finding {
 	var findings []verdicts.Finding
 	for _, review := range r.Reviews {
-		findings = append(findings, review.Findings...)
+		for _, finding := range review.Findings {
+			finding.By = review.Author()
+			same := func(known verdicts.Finding) bool {
+				return known.Severity == finding.Severity && known.Text == finding.Text
+			}
+			if !slices.ContainsFunc(findings, same) {
+				findings = append(findings, finding)
+			}
+		}
 	}
 	return findings
 }
@@ -156,6 +167,10 @@ func (r Results) Reports() []Review {
 	whole := Review{Role: roles.LeanPanel, Verdict: verdicts.Pass, Report: r.LeanReport, Carried: r.Votes()[0].Carried}
 	if slices.ContainsFunc(r.Votes(), func(vote Review) bool { return !vote.Passes() }) {
 		whole.Verdict = verdicts.Fail
+	}
+	for _, vote := range r.Votes() {
+		whole.Findings = append(whole.Findings, vote.Findings...)
+		whole.Worst = verdicts.Worse(whole.Worst, vote.Worst)
 	}
 	return append(slices.DeleteFunc(slices.Clone(r.Reviews), Review.IsLean), whole)
 }

@@ -22,12 +22,13 @@ type Review struct {
 	By roles.Role `json:"by,omitempty"`
 	// Carried is the earlier commit of the story on which the verdict was given, if it was not on this one.
 	Carried oid.Hash `json:"carried,omitempty"`
-	// Rulings and Docs are a verifier's, Findings and Worst a critic's, and
-	// Confidence a panel member's.
-	Rulings    []verdicts.Ruling   `json:"rulings,omitempty"`
-	Docs       verdicts.Ruling     `json:"docs,omitzero"`
-	Findings   []verdicts.Finding  `json:"findings,omitempty"`
-	Worst      verdicts.Severity   `json:"worst,omitempty"`
+	// Rulings and Docs are a verifier's.
+	Rulings []verdicts.Ruling `json:"rulings,omitempty"`
+	Docs    verdicts.Ruling   `json:"docs,omitzero"`
+	// Findings are the open ones. Worst may be a severity that only the closing line states.
+	Findings []verdicts.Finding `json:"findings,omitempty"`
+	Worst    verdicts.Severity  `json:"worst,omitempty"`
+	// Confidence is a panel member's.
 	Confidence verdicts.Confidence `json:"confidence,omitempty"`
 }
 
@@ -42,6 +43,9 @@ func (r Review) Bare() Review {
 
 // IsLean reports whether the review is one of a lean panel's votes.
 func (r Review) IsLean() bool { return r.By == roles.LeanPanel }
+
+// Author is the role that wrote the review.
+func (r Review) Author() roles.Role { return cmp.Or(r.By, r.Role) }
 
 // Judge names who gave the review, for people to read.
 func (r Review) Judge() string {
@@ -60,20 +64,28 @@ func (r Review) Passes() bool {
 
 // Rejection is what a review that does not pass sends its story back with.
 func (r Review) Rejection(step Step) Rejection {
-	headline := fmt.Sprintf("The %s failed the story.", r.Role)
-	if i := slices.IndexFunc(r.Rulings, verdicts.Ruling.Fails); i >= 0 {
-		headline = fmt.Sprintf("The %s failed the story on %s.", r.Role, r.Rulings[i].Criterion)
-	}
-	if r.Worst.Blocks() {
-		headline = fmt.Sprintf("The %s has a %s finding.", r.Role, r.Worst)
-	}
-	lead := ""
-	if i := slices.IndexFunc(r.Findings, func(f verdicts.Finding) bool { return f.Severity == r.Worst }); i >= 0 {
-		lead = fmt.Sprintf("The %s has a %s finding:", r.Role, r.Worst)
-		headline = lead + " " + text.Clip(r.Findings[i].Text, maxHeadline)
-	}
+	headline, lead := r.headline()
 	return Rejection{Step: step, Reason: headline + "\n\n" + r.Report, Lead: lead}
 }
+
+// headline says in one line why the review does not pass. Lead is as in [Rejection].
+func (r Review) headline() (line, lead string) {
+	worst := slices.IndexFunc(r.Findings, func(f verdicts.Finding) bool { return f.Severity == r.Worst })
+	failed := slices.IndexFunc(r.Rulings, verdicts.Ruling.Fails)
+	switch {
+	case r.Worst.Blocks() && worst >= 0:
+		lead = fmt.Sprintf("The %s has a %s finding:", r.Author(), r.Worst)
+		return lead + " " + text.Clip(r.Findings[worst].Text, maxHeadline), lead
+	case r.Worst.Blocks():
+		return fmt.Sprintf("The %s has a %s finding.", r.Author(), r.Worst), ""
+	case failed >= 0:
+		return fmt.Sprintf("The %s failed the story on %s.", r.Role, r.Rulings[failed].Criterion), ""
+	default:
+		return fmt.Sprintf("The %s failed the story.", r.Role), ""
+	}
+}
+
+func (r Review) hasSeriousFinding() bool { return r.Worst.Blocks() }
 
 // maxHeadline is how much of a finding a rejection's first line quotes, in characters.
 const maxHeadline = 300
@@ -101,7 +113,7 @@ type Tally struct {
 	Against verdicts.Confidence `json:"against"`
 }
 
-// Count weighs the votes by their confidence.
+// Count weighs the votes by their confidence. A serious finding is never outvoted.
 func (t Thresholds) Count(votes []Review) Tally {
 	var tally Tally
 	vetoed := false
@@ -114,6 +126,8 @@ func (t Thresholds) Count(votes []Review) Tally {
 		}
 	}
 	switch {
+	case slices.ContainsFunc(votes, Review.hasSeriousFinding):
+		tally.Verdict = verdicts.Fail
 	case tally.For+tally.Against == 0:
 		tally.Verdict = verdicts.Inconclusive
 	case tally.compare(t.Fail) < 0:
@@ -136,10 +150,19 @@ func (t Tally) Share() string {
 	return strconv.FormatFloat(float64(t.For)/float64(max(t.For+t.Against, 1)), 'f', 2, 64)
 }
 
+// PanelHasSeriousFinding reports whether a voter has a finding that fails the commit, whatever the count.
+func (r Results) PanelHasSeriousFinding() bool {
+	return slices.ContainsFunc(r.Votes(), Review.hasSeriousFinding)
+}
+
 // Objections says why the panel did not simply pass the commit, with the reports of those who voted against it.
 func (r Results) Objections() string {
 	var text strings.Builder
+	serious := slices.IndexFunc(r.Votes(), Review.hasSeriousFinding)
 	switch tally, _ := r.Count(); {
+	case serious >= 0:
+		headline, _ := r.Votes()[serious].headline()
+		text.WriteString(headline + "\n")
 	case tally.Verdict == verdicts.Fail:
 		text.WriteString("The panel failed the story.\n")
 	case tally.compare(r.Pipeline.Panel.Pass) > 0:
@@ -149,11 +172,11 @@ func (r Results) Objections() string {
 	}
 	for _, vote := range r.Votes() {
 		switch {
-		case vote.Passes():
+		case vote.Passes(), vote.IsLean() && vote.Verdict == verdicts.Pass:
 		case vote.IsLean():
 			fmt.Fprintf(&text, "\n%s voted FAIL with confidence %s.\n", vote.Judge(), vote.Confidence)
 		default:
-			fmt.Fprintf(&text, "\n%s voted FAIL with confidence %s:\n\n%s\n", vote.Judge(), vote.Confidence, vote.Report)
+			fmt.Fprintf(&text, "\n%s voted %s with confidence %s:\n\n%s\n", vote.Judge(), vote.Verdict, vote.Confidence, vote.Report)
 		}
 	}
 	if r.LeanReport != "" {

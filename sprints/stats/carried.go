@@ -18,7 +18,7 @@ type CarriedKind string
 const (
 	CarriedDropped    CarriedKind = "dropped"
 	CarriedUnfinished CarriedKind = "unfinished"
-	// CarriedFinding is a critic's finding that was too slight to send its story back.
+	// CarriedFinding is a reviewer's finding that was too slight to send its story back.
 	CarriedFinding CarriedKind = "finding"
 	// CarriedFollowUp is what the auditor leaves for a later sprint.
 	CarriedFollowUp CarriedKind = "follow-up"

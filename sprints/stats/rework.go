@@ -41,6 +41,7 @@ func (k ReworkKind) Meaning() string {
 		ReworkKind(pipeline.StepClaim): "its report was not an acceptable DONE",
 		ReworkKind(pipeline.StepCheck): "the project's checks failed on its commit",
 		ReworkKind(pipeline.StepProve): "its tests passed without its code, or it weakened a test",
+		ReworkKind(pipeline.StepRepro): "the reproduction of a finding still failed",
 		ReworkConflict:                 "stories whose designs named no file in common conflicted",
 		ReworkNoVerdict:                "its reply lacked the closing line, or a list that was asked for",
 		ReworkTimeout:                  "its call ran out of time",

@@ -16,7 +16,7 @@ import (
 )
 
 type finding struct {
-	// severity is empty for a vote against the story.
+	// severity is empty for a vote against the story, and for a reproduction that was overruled.
 	severity verdicts.Severity
 	line     string
 	// id is that of the carried work, if the finding is any.
@@ -26,17 +26,21 @@ type finding struct {
 // worstFirst puts a vote against a story before the findings that block nothing.
 var worstFirst = []verdicts.Severity{verdicts.Critical, verdicts.High, "", verdicts.Medium, verdicts.Low}
 
+// maxFinding leaves room in an item for who raised the finding.
+const maxFinding = maxItem - 100
+
 func findings(s sprints.State) []string {
 	var open []finding
 	fixed := stats.FixedByRevision(s)
 	for _, story := range s.Stories.Delivered() {
 		for _, round := range story.Landings() {
-			for _, found := range append(criticisms(s.ID, story.ID, round.Reviews), dissents(story.ID, round.Votes())...) {
+			for _, found := range append(criticisms(s.ID, story.ID, round.Results), dissents(story.ID, round.Votes())...) {
 				if !slices.Contains(open, found) && !slices.Contains(fixed, found.id) {
 					open = append(open, found)
 				}
 			}
 		}
+		open = append(open, overruled(story)...)
 	}
 	slices.SortStableFunc(open, func(a, b finding) int {
 		return slices.Index(worstFirst, a.severity) - slices.Index(worstFirst, b.severity)
@@ -44,16 +48,34 @@ func findings(s sprints.State) []string {
 	return immutable.Map(open, func(f finding) string { return f.line })
 }
 
-func criticisms(sprint sprints.ID, story backlog.StoryID, reviews []pipeline.Review) []finding {
-	var found []finding
-	for _, review := range reviews {
-		listed := review.Findings
-		if len(listed) == 0 && review.Worst != "" {
+func criticisms(sprint sprints.ID, story backlog.StoryID, results pipeline.Results) []finding {
+	listed := results.Findings()
+	for _, review := range results.Reviews {
+		if len(review.Findings) == 0 && review.Worst != "" {
 			// Only its closing line has a severity, so its prose has the finding.
-			listed = []verdicts.Finding{{Severity: review.Worst, Text: reason(review)}}
+			listed = append(listed, verdicts.Finding{Severity: review.Worst, Text: reason(review), By: review.Author()})
 		}
-		for _, f := range listed {
-			found = append(found, finding{f.Severity, fmt.Sprintf("%s, %s: %s", story, f.Severity, text.ClipWords(f.Text, maxItem)), stats.FindingID(sprint, story, f)})
+	}
+	return immutable.Map(listed, func(f verdicts.Finding) finding {
+		source := string(f.By)
+		if f.Repro.Confirmed() {
+			source += ", reproduced"
+		}
+		line := fmt.Sprintf("%s, %s: %s (%s)", story, f.Severity, text.ClipWords(f.Text, maxFinding), source)
+		return finding{f.Severity, line, stats.FindingID(sprint, story, f)}
+	})
+}
+
+// overruled lists the reproductions that still failed on work that their reviewer then passed.
+func overruled(story *sprints.Story) []finding {
+	var found []finding
+	all, _ := story.Reproductions()
+	for i, r := range all {
+		raisedAgain := slices.ContainsFunc(all[i+1:], func(later pipeline.Reproduction) bool { return later.Repro.Command == r.Repro.Command })
+		if r.Fails() && !raisedAgain {
+			line := fmt.Sprintf("%s, the %s passed it although this reproduction failed: %s, for the %s finding: %s",
+				story.ID, r.By, text.Clip(r.Repro.Command, maxFinding/2), r.Severity, text.ClipWords(r.Text, maxFinding/2))
+			found = append(found, finding{line: line})
 		}
 	}
 	return found

@@ -106,28 +106,6 @@ func (r Remark) String() string {
 	return fmt.Sprintf("%s — %s", r.Story, r.Text)
 }
 
-// Severity ranks a critic's finding. The empty Severity means no finding.
-type Severity string
-
-// The severities, worst first.
-const (
-	Critical Severity = "CRITICAL"
-	High     Severity = "HIGH"
-	Medium   Severity = "MED"
-	Low      Severity = "LOW"
-)
-
-// Blocks reports whether a finding this severe sends a story back.
-func (s Severity) Blocks() bool {
-	return s == Critical || s == High
-}
-
-// Finding is one fault that a critic found.
-type Finding struct {
-	Severity Severity `json:"severity"`
-	Text     string   `json:"text"`
-}
-
 // Confidence is how sure a panel member is, in millionths, so that votes are
 // summed and compared exactly. Its text and its JSON give [Certain] as 1.
 type Confidence int

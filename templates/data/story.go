@@ -129,6 +129,10 @@ type Round struct {
 	Probe       *Probe
 	// Reviews has each vote of a lean panel, and Reports has them as the one report that they were.
 	Reviews, Reports []Review
+	// Findings are those of all the reviews.
+	Findings []Finding
+	// ReviewReason says why the story needed its depth of review, whatever the configuration said.
+	ReviewReason string
 	// ReviewMode is "full" or "lean", and empty before the first vote.
 	ReviewMode string
 	Panel      *Tally
@@ -152,18 +156,20 @@ func NewRound(r sprints.Round) Round {
 	return Round{
 		Head: Hash(r.Head), Draft: Hash(r.Draft), Incoming: Hash(r.Incoming), CutOff: r.CutOff, Notes: r.Notes, ByUser: r.ByUser,
 
-		Claim:       Optional(r.Claim, newClaim),
-		Checks:      immutable.Map(r.Checks, NewCheckResult),
-		Declaration: Optional(r.Declaration, newDeclaration),
-		Proof:       Optional(r.Proof, newProof),
-		Probe:       newProbe(r.Results),
-		Reviews:     immutable.Map(r.Reviews, NewReview),
-		Reports:     immutable.Map(r.Reports(), NewReview),
-		ReviewMode:  string(r.ReviewMode()),
-		Panel:       Optional(r.Panel, newTally),
-		Accepted:    r.Accepted,
-		Outcome:     string(r.Outcome()),
-		Artifacts:   newArtifacts(r.Artifacts),
+		Claim:        Optional(r.Claim, newClaim),
+		Checks:       immutable.Map(r.Checks, NewCheckResult),
+		Declaration:  Optional(r.Declaration, newDeclaration),
+		Proof:        Optional(r.Proof, newProof),
+		Probe:        newProbe(r.Results),
+		Reviews:      immutable.Map(r.Reviews, NewReview),
+		Reports:      immutable.Map(r.Reports(), NewReview),
+		Findings:     immutable.Map(r.Findings(), NewFinding),
+		ReviewReason: r.Depth.Reason,
+		ReviewMode:   string(r.ReviewMode()),
+		Panel:        Optional(r.Panel, newTally),
+		Accepted:     r.Accepted,
+		Outcome:      string(r.Outcome()),
+		Artifacts:    newArtifacts(r.Artifacts),
 
 		Landing: Hash(r.Landing), Filed: r.Filed, Resolution: r.Resolution, Setback: Optional(r.Rejection, newSetback),
 	}
@@ -252,7 +258,7 @@ type Review struct {
 	Carried Hash
 	// Passes means that it lets the story go on.
 	Passes bool
-	// Rulings are a verifier's, Findings and their Worst severity a critic's, and Confidence a voter's.
+	// Rulings are a verifier's, and Confidence a voter's. Anyone can have Findings, of which Worst is the worst severity.
 	Rulings           []Ruling
 	Findings          []Finding
 	Worst, Confidence string
@@ -262,7 +268,7 @@ type Review struct {
 func NewReview(r pipeline.Review) Review {
 	return Review{
 		Role: Role(r.Role), Judge: r.Judge(), Verdict: string(r.Verdict), Report: r.Report, Passes: r.Passes(), Carried: Hash(r.Carried),
-		Rulings: immutable.Map(r.Rulings, newRuling), Findings: immutable.Map(r.Findings, NewFinding),
+		Rulings: immutable.Map(r.Rulings, newRuling), Findings: immutable.Map(pipeline.Results{Reviews: []pipeline.Review{r}}.Findings(), NewFinding),
 		Worst: string(r.Worst), Confidence: r.Confidence.String(),
 	}
 }
@@ -275,16 +281,6 @@ type Ruling struct {
 
 func newRuling(r verdicts.Ruling) Ruling {
 	return Ruling{printed: printed(r.String()), Criterion: string(r.Criterion), Verdict: string(r.Verdict), Evidence: r.Evidence}
-}
-
-// Finding is one fault that a critic found.
-type Finding struct {
-	Severity, Text string
-}
-
-// NewFinding converts a finding.
-func NewFinding(f verdicts.Finding) Finding {
-	return Finding{Severity: string(f.Severity), Text: f.Text}
 }
 
 // Tally is the count of a panel's votes.

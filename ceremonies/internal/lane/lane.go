@@ -81,9 +81,14 @@ func (l *Lane) check(ctx context.Context, story *sprints.Story) error {
 	if err != nil {
 		return err
 	}
+	verdict, err := l.checkVerdict(ctx, story, results)
+	if err != nil {
+		// The run need not be repeated.
+		return cmp.Or(err, l.Journal.Record(context.WithoutCancel(ctx), run...))
+	}
 	var refused error
 	err = l.Journal.Decide(ctx, func(state sprints.State) (facts []sprints.Fact, _ error) {
-		if facts, refused = sprints.Conclude(state, story, append(run, checkVerdict(story, results))...); facts == nil {
+		if facts, refused = sprints.Conclude(state, story, append(run, verdict...)...); facts == nil {
 			// The run is worth recording even if the story has been taken away meanwhile.
 			return run, nil
 		}
@@ -92,12 +97,17 @@ func (l *Lane) check(ctx context.Context, story *sprints.Story) error {
 	return cmp.Or(err, refused)
 }
 
-func checkVerdict(story *sprints.Story, results pipeline.CheckResults) sprints.Fact {
-	failure, failed := results.Failure()
-	if !failed {
-		return sprints.ChecksPassed{Story: story.ID}
+// checkVerdict returns what follows from a run of the checks. A commit that has
+// passed them is then tried against the reproductions of earlier findings.
+func (l *Lane) checkVerdict(ctx context.Context, story *sprints.Story, results pipeline.CheckResults) ([]sprints.Fact, error) {
+	if failure, failed := results.Failure(); failed {
+		return []sprints.Fact{sprints.SentBack{Story: story.ID, Rejection: checkRejection(story, *story.Round().Claim, failure)}}, nil
 	}
-	return sprints.SentBack{Story: story.ID, Rejection: checkRejection(story, *story.Round().Claim, failure)}
+	runs, err := l.retest(ctx, story)
+	if err != nil {
+		return nil, err
+	}
+	return sprints.AfterChecks(story, runs), nil
 }
 
 func checkRejection(story *sprints.Story, claim pipeline.Claim, failure pipeline.CheckResult) pipeline.Rejection {

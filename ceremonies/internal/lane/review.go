@@ -49,7 +49,8 @@ func (l *Lane) review(ctx context.Context, story *sprints.Story, role roles.Role
 	}
 }
 
-// ask calls a reviewer, and reads its report as the fact that records its verdicts.
+// ask calls a reviewer, tries its reproductions, and returns the fact that records its
+// verdicts. Until that is recorded the report stays in the journal, so asking again is free.
 func (l *Lane) ask(ctx context.Context, story *sprints.Story, role roles.Role) (sprints.Fact, error) {
 	format := role.Profile().Review
 	if format == "" {
@@ -63,40 +64,59 @@ func (l *Lane) ask(ctx context.Context, story *sprints.Story, role roles.Role) (
 	if err != nil {
 		return nil, err
 	}
-	fact, _ := readReview(story, role, answer)
-	if reviewed, ok := fact.(sprints.Reviewed); ok && answer.Verdict == verdicts.Inconclusive && !slices.ContainsFunc(reviewed.Review.Rulings, verdicts.Ruling.Fails) {
+	reviews, _ := readReview(story, role, answer)
+	if first := reviews[0]; answer.Verdict == verdicts.Inconclusive && !first.Worst.Blocks() && !slices.ContainsFunc(first.Rulings, verdicts.Ruling.Fails) {
 		return nil, &sprints.Stop{Cause: sprints.CauseCouldNotRule, Story: story.ID, Role: role, Detail: answer.Prose}
 	}
-	return fact, nil
+	for _, review := range reviews {
+		if err := l.confirm(ctx, story, review.Findings); err != nil {
+			return nil, err
+		}
+	}
+	if format == roles.Votes {
+		return sprints.LeanVoted{Story: story.ID, Votes: reviews, Report: answer.Text}, nil
+	}
+	return sprints.Reviewed{Story: story.ID, Review: withEarlier(story, reviews[0])}, nil
 }
 
-// readReview reads a report in its role's format, and says what it lacks.
-func readReview(story *sprints.Story, role roles.Role, answer caller.Report) (_ sprints.Fact, lack string) {
-	review := pipeline.Review{Role: role, Verdict: answer.Verdict, Report: answer.Text}
-	switch role.Profile().Review {
+// readReview reads a report in its role's format, and says what it lacks. It
+// returns one review, or each vote of a lean panel.
+func readReview(story *sprints.Story, role roles.Role, answer caller.Report) (_ []pipeline.Review, lack string) {
+	format := role.Profile().Review
+	reviewedBefore := slices.ContainsFunc(story.Earlier(), func(round sprints.Round) bool { return len(round.Reviews) > 0 })
+	found := report.Findings(answer.Text, answer.Line, report.FindingOptions{TaggedOnly: format != roles.Findings, Repeat: reviewedBefore})
+	if found.Unclear() && len(answer.Parts) == 1 {
+		return nil, "it counts a serious finding, and lists only fixed ones: give the one that still holds, or count none"
+	}
+	reviews := []pipeline.Review{{Role: role, Verdict: answer.Verdict, Report: answer.Text}}
+	var err error
+	switch format {
 	case roles.Rulings:
-		review.Rulings = report.Rulings(answer.Text, sprints.CriterionIDs(story))
-		review.Docs = docsRuling(answer.Text)
-	case roles.Findings:
-		review.Findings, review.Worst = report.Findings(answer.Text, answer.Line)
+		reviews[0].Rulings = report.Rulings(answer.Text, sprints.CriterionIDs(story))
+		reviews[0].Docs = docsRuling(answer.Text)
 	case roles.Vote:
-		var err error
-		if review.Confidence, err = report.Confidence(answer.Text, answer.Line); err != nil {
+		if reviews[0].Confidence, err = report.Confidence(answer.Text, answer.Line); err != nil {
 			return nil, "its closing line has no confidence between 0 and 1"
 		}
 	case roles.Votes:
-		votes, err := report.Votes(story.Round().Pipeline.Calls[role], answer.Parts...)
-		if err != nil {
+		if reviews, err = report.Votes(story.Round().Pipeline.Calls[role], answer.Parts...); err != nil {
 			return nil, err.Error()
 		}
-		return sprints.LeanVoted{Story: story.ID, Votes: votes, Report: answer.Text}, ""
 	}
+	// A lean panel's findings are about no one aspect. They go with its first vote against the story, or else its first.
+	holder := &reviews[max(slices.IndexFunc(reviews, func(r pipeline.Review) bool { return r.Verdict == verdicts.Fail }), 0)]
+	holder.Findings, holder.Worst = found.Open, found.Worst
+	return reviews, ""
+}
+
+// withEarlier adds the same role's review of the story to a passing review of its resolution.
+func withEarlier(story *sprints.Story, review pipeline.Review) pipeline.Review {
 	if reviewed, found := story.ReviewedRound(); found && story.Round().Claim.Resolves != nil && review.Passes() {
-		if earlier := reviewed.Review(role); earlier != nil {
-			review = review.Including(*earlier)
+		if earlier := reviewed.Review(review.Role); earlier != nil {
+			return review.Including(*earlier)
 		}
 	}
-	return sprints.Reviewed{Story: story.ID, Review: review}, ""
+	return review
 }
 
 // docsRuling reads the verifier's line `- DOCS: UPDATED — evidence`.

@@ -214,6 +214,9 @@ func printSource(w io.Writer, source provenance.Source) {
 		row("Warning:", "%s", warning)
 	}
 	row("Verdicts:", "%s", verdictsOf(*merge))
+	if merge.ReviewReason != "" {
+		row("Review:", "%s, since %s", merge.Review, merge.ReviewReason)
+	}
 	row("Evidence:", "git show %s:%s/summary.md", cmp.Or(source.Tag, source.Record.Short()), story.Evidence)
 }
 

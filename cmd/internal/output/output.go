@@ -116,6 +116,14 @@ func printStories(w io.Writer, stories []overview.Story) {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", story.ID, text.Clip(story.Title, 40), story.State, story.Attempts, story.Doing)
 	}
 	_ = table.Flush()
+	for _, story := range stories {
+		if story.ReviewReason != "" {
+			fmt.Fprintf(w, "%s has a %s review, since %s.\n", story.ID, story.Source.Depth.Name, templates.Line(story.ReviewReason))
+		}
+		for _, r := range story.Reproductions {
+			fmt.Fprintf(w, "%s: the reproduction %s of the %s's %s finding %s: %s\n", story.ID, r.ID, r.By, r.Severity, r.Standing(), templates.Line(r.Repro.Command))
+		}
+	}
 }
 
 // Readings writes a table of gates, and then the details behind them.

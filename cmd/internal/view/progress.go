@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/internal/immutable"
@@ -175,10 +174,9 @@ func describeLane(fact sprints.Fact, state sprints.State) (backlog.StoryID, stri
 		if f.Proof.Refusal != "" {
 			return f.Story, ""
 		}
-		if story := state.Story(f.Story); slices.ContainsFunc(story.Round().Reviews, func(r pipeline.Review) bool { return r.Carried != "" }) {
-			return f.Story, "proof: " + f.Proof.Strength.Describe() + "\nearlier verdicts are carried over from " + story.Round().Claim.Resolves.Reviewed.Short()
-		}
-		return f.Story, "proof: " + f.Proof.Strength.Describe()
+		return f.Story, describeProof(f.Proof, state.Story(f.Story).Round())
+	case sprints.Retested:
+		return f.Story, strings.Join(immutable.Map(f.Runs, describeRetest), "\n")
 	case sprints.Probed:
 		return f.Story, "probe: " + templates.Line(f.Probe.Describe())
 	case sprints.Reviewed:
@@ -191,6 +189,9 @@ func describeLane(fact sprints.Fact, state sprints.State) (backlog.StoryID, stri
 		}
 		return f.Story, strings.Join(lines, "\n")
 	case sprints.PanelRuled:
+		if state.Story(f.Story).Round().PanelHasSeriousFinding() {
+			return f.Story, "panel: FAIL, since a serious finding is never outvoted"
+		}
 		return f.Story, fmt.Sprintf("panel: %s, with %s of its confidence for the story", f.Tally.Verdict, f.Tally.Share())
 	case sprints.SentBack:
 		return f.Story, "sent back: " + headline(f.Reason)
@@ -220,16 +221,6 @@ func describeCheck(result pipeline.CheckResult) string {
 	default:
 		return "passed"
 	}
-}
-
-func describeReview(review pipeline.Review) string {
-	text := fmt.Sprintf("%s: %s", review.Judge(), review.Verdict)
-	if review.Role.OnPanel() {
-		text += fmt.Sprintf(" (confidence %s)", review.Confidence)
-	} else if review.Worst != "" {
-		text += fmt.Sprintf(" (worst: %s)", review.Worst)
-	}
-	return text
 }
 
 func describeSprint(fact sprints.Fact, state sprints.State) string {
