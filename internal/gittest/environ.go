@@ -75,6 +75,12 @@ func Settings() []string {
 
 // isolate replaces the process's environment with one that lives in home, and has those variables.
 func isolate(home string, tools []string, env ...string) error {
+	if slices.Contains(tools, "cargo") {
+		// Rustup's proxies would look for the toolchain in the scratch HOME.
+		if sysroot, err := exec.Command("rustc", "--print", "sysroot").Output(); err == nil {
+			os.Setenv("PATH", strings.TrimSpace(string(sysroot))+"/bin:"+os.Getenv("PATH"))
+		}
+	}
 	path, err := ToolPath(filepath.Join(home, "bin"), tools...)
 	if err != nil {
 		return err

@@ -18,12 +18,12 @@ func (l *Lane) proveAmendment(ctx context.Context, story *sprints.Story) error {
 	subject := proofStory(story, *story.Round().Claim)
 	subject.Since = cmp.Or(story.MergesBase, state.DiffBase())
 	subject.Named = slices.Concat(subject.Named, declaredTests(state))
+	if story.Revision {
+		subject.Author = proof.Reviser
+	}
 	result, err := l.prover(story).Prove(ctx, subject)
 	if err != nil {
 		return err
-	}
-	if story.Revision {
-		result.Refusal = proof.WithoutDeclare(result.Refusal)
 	}
 	if result.Outdates, err = l.outdatedProofs(ctx, state, story); err != nil {
 		return err

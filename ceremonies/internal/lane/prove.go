@@ -79,6 +79,6 @@ func proofStory(story *sprints.Story, claim pipeline.Claim) proof.Story {
 	return proof.Story{
 		Base: claim.Base, Commit: claim.Commit, Kind: story.Kind, FirstLanding: first, BaseRed: story.FixesBase && first,
 		Files: story.Design.Files, Declared: slices.Concat(story.Design.Changes, claim.Conflicts), Named: story.Design.Named(),
-		Checked: story.Round().Checks,
+		Checked: story.Round().Checks, Criteria: claim.Tests,
 	}
 }

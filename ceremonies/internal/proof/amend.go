@@ -3,7 +3,6 @@ package proof
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/scrum-cli/scrum/gitops"
 )
@@ -24,6 +23,10 @@ func (t *trial) releaseLaterTests(ctx context.Context) error {
 			f.declared = true
 		case err != nil:
 			return err
+		case f.inSource:
+			code, _ := splitRust(read(t.after, f.Path))
+			_, tests := splitRust(read(t.Repo.Files(ctx, t.Since), f.Path))
+			f.revert = joinRust(f.Path, code, tests)
 		default:
 			f.revert = put(f.Path, older)
 		}
@@ -41,9 +44,4 @@ func (p Prover) ChangedTests(ctx context.Context, from, to gitops.Hash) ([]strin
 		}
 	}
 	return paths, err
-}
-
-// WithoutDeclare rewords a refusal for a revision, which has no tech lead to ask.
-func WithoutDeclare(refusal string) string {
-	return strings.Replace(refusal, askToDeclare, "A revision may change only the tests that this sprint added. If it cannot be made without changing older ones, report BLOCKED and say why.", 1)
 }

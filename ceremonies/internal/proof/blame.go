@@ -32,7 +32,7 @@ func (p Prover) Blame(ctx context.Context, story Story, failed job.CheckResult) 
 	}
 	if red := (outcome{CheckResult: failed}).red(); len(red) > 0 {
 		origins := t.findOrigins(failed.Tests, nil)
-		if slices.ContainsFunc(red, func(test job.TestResult) bool { return origins.of(test) == brandNew || origins.of(test) == edited }) {
+		if slices.ContainsFunc(red, func(test job.TestResult) bool { return origins.of(test).isOwn() }) {
 			return BlameStory, nil
 		}
 		return BlameOthers, nil

@@ -8,6 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // maxTries allows for one flaky run, and then a failure and its repetition.
@@ -37,7 +38,7 @@ func (t *trial) confirmOnBase(ctx context.Context, edits []gitops.Edit) (outcome
 			return now, nil
 		}
 		if isLast {
-			t.note("Without the story's code these failed, but they are not its tests or did not fail twice: %s.", inline(failures))
+			t.note("Without the change's code these failed, but they are not its tests or did not fail twice: %s.", inline(failures))
 			return outcomeOf(job.CheckResult{Tests: now.keeping(nil).Tests}), nil
 		}
 		for _, failure := range failures {
@@ -53,27 +54,30 @@ func (t *trial) ownFailures(ctx context.Context, edits []gitops.Edit, without ou
 		return nil, err
 	}
 	origins := t.findOrigins(with.Tests, without.red())
-	var own, others []job.TestResult
+	var own, beside, others []job.TestResult
 	certain := false
 	for _, test := range without.red() {
 		switch origin, repeated := origins.of(test), seen[test.Title()]; {
-		case origin == brandNew || origin == edited:
+		case origin.isOwn():
 			own = append(own, test)
 			didNotBuild := test.Status == job.TestBroken && test.Name == ""
 			certain = certain || repeated || !without.transient && (origin == brandNew || didNotBuild)
-		case repeated && (origins.shared || origin == notFound):
+		case repeated && (origins.shared || origin != untouched):
 			others = append(others, test)
+		}
+		if origins.of(test) == computed {
+			beside = append(beside, test)
 		}
 	}
 	if certain {
-		return own, nil
+		return slices.Concat(own, beside), nil
 	}
 	if origins.shared && len(others) > 0 {
 		if caused, err := t.failingBySharedParts(ctx, origins.onlyTests(edits), others); err != nil || len(caused) > 0 {
 			return slices.Concat(own, caused), err
 		}
 	}
-	return t.absentFromBase(ctx, slices.DeleteFunc(others, func(test job.TestResult) bool { return origins.of(test) != notFound }))
+	return t.absentFromBase(ctx, slices.DeleteFunc(others, func(test job.TestResult) bool { return origins.of(test) == untouched }))
 }
 
 // failingBySharedParts returns those of the failed tests that do not fail
@@ -105,6 +109,9 @@ func (t *trial) absentFromBase(ctx context.Context, tests []job.TestResult) ([]j
 
 // runOnStory returns the single tests of the story's tree, and runs them once for all callers.
 func (t *trial) runOnStory(ctx context.Context) (outcome, error) {
+	if t.onStory == nil && len(t.Results) > 0 {
+		t.onStory = &outcome{CheckResult: job.CheckResult{Checks: t.Checked, Tests: t.Results}, strength: pipeline.ProofNone}
+	}
 	if t.onStory == nil {
 		with, err := t.runKnownGood(ctx, t.experiment("single-tests", t.Commit, nil))
 		if err != nil {
@@ -123,4 +130,20 @@ func (t *trial) runKnownGood(ctx context.Context, e experiment) (outcome, error)
 	}
 	e.Alone = true
 	return t.runTests(ctx, e)
+}
+
+// checksRead reports whether the checks fail on the story once those files are valid in no language.
+func (t *trial) checksRead(ctx context.Context, names []string) (bool, error) {
+	corrupted, err := t.runCorrupted(ctx, names)
+	return !corrupted.passed(), err
+}
+
+func (t *trial) runCorrupted(ctx context.Context, names []string) (outcome, error) {
+	e := t.experiment("broken-tests", t.Commit, corrupt(names))
+	corrupted, err := t.runTests(ctx, e)
+	if err == nil && !corrupted.passed() && corrupted.strength != pipeline.ProofCompile {
+		e.Alone = true
+		return t.runTests(ctx, e)
+	}
+	return corrupted, err
 }

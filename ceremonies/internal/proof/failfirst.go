@@ -24,22 +24,24 @@ func (t *trial) tryOwnTests(ctx context.Context) error {
 	case t.BaseRed:
 		return t.fixesBase(ctx, carried)
 	case len(carried) == len(t.changed) && !slices.ContainsFunc(carried, file.isScript):
-		return t.refuse(ctx, refuseNoCode())
+		t.proof.Strength = pipeline.ProofNone
+		t.refuse(refuseNoCode())
+		return nil
 	case len(tests) == 0 && !slices.ContainsFunc(carried, file.isScript):
-		return t.refuse(ctx, refuseNoTest(t.Config.Tests))
+		return t.refuseUnlessUntried(ctx, refuseNoTest(t.Config.Tests))
 	}
 	without, err := t.confirmOnBase(ctx, carried.apply())
 	switch {
 	case err != nil:
 		return err
 	case without.timedOut:
-		return t.refuse(ctx, refuseTimeout(without.check))
+		return t.refuseUnlessUntried(ctx, refuseTimeout(without.check))
 	case without.strength == pipeline.ProofUnproved:
-		t.unproved("The setup failed without the story's code, so its tests could not run there.")
+		t.unproved("The setup failed without the change's code, so its tests could not run there.")
 		return nil
 	case len(tests) == 0 && without.strength != pipeline.ProofAssertion:
 		// A changed script counts only if it makes an existing test fail by name.
-		return t.refuse(ctx, refuseNoTest(t.Config.Tests))
+		return t.refuseUnlessUntried(ctx, refuseNoTest(t.Config.Tests))
 	case without.passed():
 		return t.explainPass(ctx, carried, without)
 	}
@@ -62,14 +64,14 @@ func (t *trial) runOnBase(ctx context.Context, edits []gitops.Edit) (outcome, er
 	return t.runTests(ctx, t.experiment("fail-first", t.Base, edits))
 }
 
-// refuse sends the story back, unless it has tests that could not be tried.
-func (t *trial) refuse(ctx context.Context, refusal string) error {
-	inSource, err := t.runInSourceTests(ctx)
+// refuseUnlessUntried sends the story back, unless it has tests that could not be tried.
+func (t *trial) refuseUnlessUntried(ctx context.Context, r refusal) error {
+	inSource, err := t.untriedInSource(ctx)
 	if len(inSource) > 0 {
-		t.unproved("The story's tests are inside its source files (" + inline(inSource) +
-			"). They pass, but only the probe can show that they test anything.")
+		t.unproved("The new tests are inside source files (" + inline(inSource) + "). They pass, but only the probe can show that they test anything.")
 	} else {
-		t.proof.Strength, t.proof.Refusal = pipeline.ProofNone, refusal
+		t.proof.Strength, t.proof.RedToGreen = pipeline.ProofNone, nil
+		t.refuse(r)
 	}
 	return err
 }
@@ -89,76 +91,12 @@ func (t *trial) fixesBase(ctx context.Context, carried files) error {
 	case without.strength.Shown():
 		return t.credit(ctx, without)
 	case without.passed() && len(carried) > 0:
-		t.unproved("The base was red, and its tests pass given only the story's changes to " + inline(carried.paths()) + ".")
+		t.unproved("The base was red, and its tests pass given only the changes to " + inline(carried.paths()) + ".")
 	default:
 		t.proof.Strength = pipeline.ProofWhole
 		t.note("The base failed a check other than its tests, or the setup.")
 	}
 	return nil
-}
-
-// credit records which tests turned from red to green.
-func (t *trial) credit(ctx context.Context, without outcome) error {
-	t.proof.Strength = without.strength
-	if len(without.red()) == 0 {
-		// A red base fails whatever a new test does.
-		t.proof.RedToGreen = t.changed.where(func(f file) bool { return f.isCase() && (!t.BaseRed || !f.Added()) }).paths()
-		return nil
-	}
-	with, err := t.runOnStory(ctx)
-	if err != nil {
-		return err
-	}
-	if !with.passed() {
-		t.note("The tests failed when they were run again on the story, so they may be flaky.")
-	}
-	written, err := t.written(ctx)
-	if err != nil {
-		return err
-	}
-	if t.BaseRed && len(t.oldTests) > 0 {
-		with.Tests = written.dropUntried(without.Tests, with.Tests)
-	}
-	compared := written.compare(without.Tests, with.Tests)
-	t.proof.RedToGreen, t.proof.PassAnyway = compared.green(), compared.anyway
-	switch {
-	case len(compared.asserted) > 0:
-	case len(compared.loaded) > 0 && without.strength == pipeline.ProofAssertion:
-		t.proof.Strength = pipeline.ProofWhole
-	case len(compared.loaded) == 0 && !with.passed() && !t.BaseRed:
-		return t.refuse(ctx, refuseFlaky(with.failures()))
-	case len(compared.loaded) == 0 && written.text != "" && !t.BaseRed:
-		return t.refuse(ctx, refuseNotRun(t.changed.where(file.isCase).paths()))
-	}
-	return nil
-}
-
-// explainPass finds out why the tests pass without the code, so that the
-// refusal can say what to fix.
-func (t *trial) explainPass(ctx context.Context, carried files, without outcome) error {
-	if excused, err := t.codeInScripts(ctx, carried); err != nil || excused {
-		return err
-	}
-	cases := carried.where(file.isCase).paths()
-	if len(cases) == 0 {
-		return t.refuse(ctx, refuseNoTest(t.Config.Tests))
-	}
-	written, err := t.written(ctx)
-	if err != nil {
-		return err
-	}
-	if t.proof.PassAnyway = written.compare(without.Tests, without.Tests).anyway; len(t.proof.PassAnyway) > 0 {
-		return t.refuse(ctx, refuseAlwaysPass(t.proof.PassAnyway))
-	}
-	corrupted, err := t.runOnBase(ctx, slices.Concat(carried.apply(), corrupt(cases)))
-	if err != nil {
-		return err
-	}
-	if corrupted.passed() {
-		return t.refuse(ctx, refuseNotRun(cases))
-	}
-	t.proof.PassAnyway = cases
-	return t.refuse(ctx, refuseAlwaysPass(cases))
 }
 
 // codeInScripts reports whether the tests fail once the declared scripts and
@@ -173,7 +111,7 @@ func (t *trial) codeInScripts(ctx context.Context, carried files) (bool, error) 
 	if err != nil || without.passed() || without.timedOut {
 		return false, err
 	}
-	t.unproved("The story's tests fail without its changes to " + inline(subject.paths()) + ", but pass without the rest of its code.")
+	t.unproved("The change's tests fail without its edits to " + inline(subject.paths()) + ", but pass without the rest of its code.")
 	return true, nil
 }
 
@@ -197,19 +135,21 @@ func (t *trial) checkHarness(ctx context.Context, carried files) error {
 		return err
 	}
 	if corrupted.passed() {
-		t.unproved("The checks fail without the story's code, but " + inline(harness.paths()) + " may be the cause, and not its tests.")
+		t.unproved("The checks fail without the change's code, but " + inline(harness.paths()) + " may be the cause, and not its tests.")
 		return nil
 	}
 	t.proof.RedToGreen, t.proof.PassAnyway = nil, cases.paths()
-	return t.refuse(ctx, refuseHarness(cases.paths(), harness.paths()))
+	return t.refuseUnlessUntried(ctx, refuseHarness(cases.paths(), harness.paths()))
 }
 
 // blank takes the story's tests out of a file, which a script may still name.
 func blank(f file) gitops.Edit {
-	if f.Added() {
-		return empty(f.Path)
+	switch {
+	case f.inSource:
+		return put(f.Path, f.Old)
+	case f.Added():
+		return f.blank
+	default:
+		return f.revert
 	}
-	return f.revert
 }
-
-func empty(name string) gitops.Edit { return gitops.Edit{Path: name, Content: []byte("\n")} }

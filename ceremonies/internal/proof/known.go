@@ -16,10 +16,11 @@ func (t *trial) creditKnownFailures(ctx context.Context) error {
 		return nil
 	}
 	// A test that fails only now and then has to pass twice.
-	with, err := t.runOnStory(ctx)
+	with, err := t.runKnownGood(ctx, t.experiment("single-tests", t.Commit, nil))
 	if err != nil {
 		return err
 	}
+	t.onStory = &with
 	fixed = within(fixed, job.Titles(with.Tests, job.TestPassed))
 	carried := t.carried()
 	without, err := t.runOnBase(ctx, carried.apply())
@@ -30,11 +31,14 @@ func (t *trial) creditKnownFailures(ctx context.Context) error {
 	byTests := within(fixed, job.Titles(without.Tests, job.TestPassed))
 	switch {
 	case len(byCode) > 0:
-		t.proof.Strength, t.proof.Refusal = pipeline.ProofAssertion, ""
+		t.proof.Strength, t.proof.Refusal, t.proof.Fault = pipeline.ProofAssertion, "", ""
+		for _, title := range byCode {
+			t.withoutCode[title] = pipeline.OutcomeFailed
+		}
 		t.proof.RedToGreen = distinct(slices.Concat(t.proof.RedToGreen, byCode))
-	case len(byTests) > 0 && t.proof.Refusal != "" && !slices.ContainsFunc(t.changed, file.isCode) && len(t.proof.Declared) > 0:
-		t.proof.Refusal = ""
-		t.unproved("These tests fail on the base, and pass given only the story's changes to " + inline(carried.paths()) + ": " + inline(byTests) + ".")
+	case len(byTests) > 0 && t.proof.Refusal != "" && !slices.ContainsFunc(t.changed, file.isCode) && slices.ContainsFunc(t.changed, func(f file) bool { return f.declared }):
+		t.proof.Refusal, t.proof.Fault = "", ""
+		t.unproved("These tests fail on the base, and pass given only the changes to " + inline(carried.paths()) + ": " + inline(byTests) + ".")
 	}
 	return nil
 }

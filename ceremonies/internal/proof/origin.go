@@ -20,9 +20,14 @@ const (
 	// It is an old one, or its name is computed.
 	notFound origin = iota
 	untouched
+	// computed is for such a test in a file that the story changed.
+	computed
 	edited
 	brandNew
 )
+
+// isOwn reports whether the story added or changed the test.
+func (o origin) isOwn() bool { return o == edited || o == brandNew }
 
 // origins tells the story's tests from the others.
 type origins struct {
@@ -52,16 +57,18 @@ func (t *trial) findOrigins(onStory, others []job.TestResult) origins {
 		o.byName[test.Name] = append(o.byName[test.Name], test)
 	}
 	tests := slices.Concat(onStory, others)
-	for _, f := range t.changed.where(func(f file) bool { return f.test }) {
+	for _, f := range t.changed.where(file.isTest) {
 		own := testFile{file: f, goPackage: goPackageOf(t.after, f.Path)}
 		declared := map[string]bool{}
 		for _, test := range tests {
 			if own.mayDeclare(test) {
-				declared[test.Name], declared[functionOf(test)] = true, true
+				for _, name := range declaredNames(test) {
+					declared[name] = true
+				}
 			}
 		}
 		isTest := func(name string) bool { return declared[name] }
-		own.before, own.after = splitSource(string(read(t.before, f.Path)), isTest), splitSource(string(read(t.after, f.Path)), isTest)
+		own.before, own.after = splitSource(f.testsIn(t.before), isTest), splitSource(f.testsIn(t.after), isTest)
 		isOneTest := slices.ContainsFunc(tests, func(test job.TestResult) bool { return test.Name != "" && isNamedAfter(test, f.Path) })
 		own.onlyTests = isOneTest || len(own.after.tests) > 0 && !own.changesSharedPart()
 		o.files = append(o.files, own)
@@ -87,34 +94,72 @@ func (f testFile) changesSharedPart() bool {
 }
 
 func (o origins) of(test job.TestResult) origin {
-	var before, after string
+	var holders []testFile
 	for _, f := range o.files {
+		isWhole := isNamedAfter(test, f.Path) || test.Name == "" && test.File == f.Path
 		switch {
-		case isNamedAfter(test, f.Path) && f.Added():
+		case isWhole && f.Added():
 			return o.newUnlessAmbiguous(test)
-		case isNamedAfter(test, f.Path), test.Name == "" && f.goPackage != "" && f.mayDeclare(test):
+		case isWhole, test.Name == "" && (f.goPackage != "" || path.Ext(f.Path) == ".rs") && f.mayDeclare(test):
 			return edited
 		case f.mayDeclare(test):
-			before += f.before.tests[test.Name] + f.before.tests[functionOf(test)]
-			after += f.after.tests[test.Name] + f.after.tests[functionOf(test)]
+			holders = append(holders, f)
 		}
 	}
-	switch {
-	case after == "" && slices.ContainsFunc(o.oldFiles, func(name string) bool { return isNamedAfter(test, name) }):
-		return untouched
-	case after == "":
-		return notFound
-	case before == "":
-		return o.newUnlessAmbiguous(test)
-	case before == after:
+	for _, name := range declaredNames(test) {
+		switch before, after := declarationsOf(test, name, holders); {
+		case after == "":
+		case before == "":
+			return o.newUnlessAmbiguous(test)
+		case before != after:
+			return edited
+		case name == functionOf(test):
+			return untouched
+		}
+	}
+	isFile := func(name string) bool { return isNamedAfter(test, name) }
+	switch home := slices.IndexFunc(holders, func(f testFile) bool { return f.Path == test.File }); {
+	case home >= 0 && holders[home].Added():
+		return brandNew
+	case home >= 0:
+		return computed
+	case test.File != "", isGoTest(test), slices.ContainsFunc(o.oldFiles, isFile):
 		return untouched
 	default:
-		return edited
+		return notFound
 	}
 }
 
+// declarationsOf returns the text of the tests of a name, before the story and after
+// it. Where several have that name, it keeps to those in the test's own groups.
+func declarationsOf(test job.TestResult, name string, files []testFile) (before, after string) {
+	var old, now []declaration
+	for _, f := range files {
+		old, now = append(old, f.before.tests[name]...), append(now, f.after.tests[name]...)
+	}
+	isIn := func(d declaration) bool { return d.isIn(test) }
+	if len(now) > 1 && slices.ContainsFunc(now, isIn) {
+		old, now = immutable.Filter(old, isIn), immutable.Filter(now, isIn)
+	}
+	return joinTexts(old), joinTexts(now)
+}
+
+// declaredNames returns the names under which a file may declare a test, the most precise first.
+func declaredNames(test job.TestResult) []string {
+	names := []string{test.Name}
+	if at := strings.LastIndex(test.Name, "/"); at >= 0 && isGoTest(test) {
+		names = append(names, test.Name[at+1:], strings.ReplaceAll(test.Name[at+1:], "_", " "))
+	}
+	return slices.Compact(append(names, functionOf(test)))
+}
+
+func isGoTest(test job.TestResult) bool { return test.Runner == job.GoTest }
+
 // newUnlessAmbiguous does not take a test for a new one if the story's files may mean another of its name.
 func (o origins) newUnlessAmbiguous(test job.TestResult) origin {
+	if test.File != "" {
+		return brandNew
+	}
 	namesakes := 0
 	for _, other := range o.byName[test.Name] {
 		if slices.ContainsFunc(o.files, func(f testFile) bool { return f.mayDeclare(test) && f.mayDeclare(other) }) {
@@ -127,13 +172,16 @@ func (o origins) newUnlessAmbiguous(test job.TestResult) origin {
 	return brandNew
 }
 
-// mayDeclare goes by a test's suite, in the languages where that says where the test is.
+// mayDeclare goes by a test's file, or by its suite in the languages where that says where the test is.
 func (f testFile) mayDeclare(test job.TestResult) bool {
 	switch {
+	case f.goPackage != "" && test.Suite != "":
+		return strings.HasSuffix("/"+f.goPackage, "/"+test.Suite)
+	case test.File != "":
+		// The test may have moved from a file that is gone.
+		return test.File == f.Path || f.Deleted()
 	case test.Suite == "":
 		return true
-	case f.goPackage != "":
-		return strings.HasSuffix("/"+f.goPackage, "/"+test.Suite)
 	case path.Ext(f.Path) == ".py":
 		return slices.Contains(strings.FieldsFunc(test.Suite, isSeparator), strings.TrimSuffix(path.Base(f.Path), ".py"))
 	default:
@@ -190,95 +238,3 @@ func goPackageOf(tree fs.FS, name string) string {
 		}
 	}
 }
-
-// source is a test file, split into the tests that it declares and the rest.
-type source struct {
-	// tests has the lines of each, by the name of its function or the name in quotes.
-	tests map[string]string
-	// rest is what its tests may share, such as a table or a helper. It leaves
-	// out what only frames them, such as imports and comments.
-	rest string
-}
-
-var (
-	declaredFunction = regexp.MustCompile(`\b(?:func|def|fn|fun|function|sub|void|Task)\s+(?:\([^)]*\)\s*)?(\w+)|^\s*(\w+)\s*\(\)|^TEST\w*\(\w+,\s*(\w+)\)`)
-	quotedText       = regexp.MustCompile("\"([^\"]*)\"|'([^']*)'|`([^`]*)`")
-	blockEnd         = regexp.MustCompile(`^([)\]}]|\{$|(end|fi|done)\b)`)
-	annotation       = regexp.MustCompile(`^(@|#\[)`)
-	framing          = regexp.MustCompile(`^([\s()\[\]{};]*$|#( |!|$)|//|/\*|\*( |/|$)|(package|import|from|use|using|require|class) |describe[ (]|end$|` +
-		`(const|let|var) [^=]*= *require\([^()]*\);?$|(\w+ )?"[\w./-]+"$)`)
-)
-
-// splitSource goes by indentation, which tests follow in every language. What
-// it fails to put in a test stays in the rest.
-func splitSource(text string, isTest func(name string) bool) source {
-	lines := strings.Split(text, "\n")
-	split := source{tests: map[string]string{}}
-	inTest := make([]bool, len(lines))
-	for at, line := range lines {
-		for _, name := range namesIn(line) {
-			if !isTest(name) {
-				continue
-			}
-			from, to := blockStart(lines, at), blockStop(lines, at)
-			split.tests[name] += strings.Join(lines[from:to], "\n") + "\n"
-			for i := from; i < to; i++ {
-				inTest[i] = true
-			}
-		}
-	}
-	var rest strings.Builder
-	for i, line := range lines {
-		if line = strings.TrimSpace(line); !inTest[i] && !framing.MatchString(line) {
-			rest.WriteString(line + "\n")
-		}
-	}
-	split.rest = rest.String()
-	return split
-}
-
-// namesIn returns the names under which a line may declare a test.
-func namesIn(line string) []string {
-	var names []string
-	for _, pattern := range []*regexp.Regexp{declaredFunction, quotedText} {
-		for _, match := range pattern.FindAllStringSubmatch(line, -1) {
-			if name := strings.Join(match[1:], ""); name != "" {
-				names = append(names, name)
-			}
-		}
-	}
-	return distinct(names)
-}
-
-// blockStart takes in the annotations above a declaration, which may hold its table.
-func blockStart(lines []string, at int) int {
-	start, depth := at, indentation(lines[at])
-	for i := at - 1; i >= 0; i-- {
-		switch text := strings.TrimSpace(lines[i]); {
-		case text == "":
-			return start
-		case indentation(lines[i]) == depth && annotation.MatchString(text):
-			start = i
-		case indentation(lines[i]) <= depth && text[0] != ')' && text[0] != ']':
-			return start
-		}
-	}
-	return start
-}
-
-// blockStop returns the index after the last line of a declaration.
-func blockStop(lines []string, at int) int {
-	stop, depth := at+1, indentation(lines[at])
-	for i := stop; i < len(lines); i++ {
-		switch text := strings.TrimSpace(lines[i]); {
-		case text == "":
-		case indentation(lines[i]) > depth, indentation(lines[i]) == depth && blockEnd.MatchString(text):
-			stop = i + 1
-		default:
-			return stop
-		}
-	}
-	return stop
-}
-
-func indentation(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }

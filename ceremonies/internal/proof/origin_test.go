@@ -17,7 +17,7 @@ var sources = map[string]struct{ frame, test, shared string }{
 func TestSplitSource(t *testing.T) {
 	for language, s := range sources {
 		got := splitSource(s.frame+s.test+"\n"+s.shared, func(name string) bool { return name == "adds" })
-		if len(got.tests) != 1 || got.tests["adds"] != s.test || got.rest != s.shared {
+		if len(got.tests) != 1 || joinTexts(got.tests["adds"]) != s.test || got.rest != s.shared {
 			t.Errorf("%s: got %q", language, got)
 		}
 	}
@@ -29,7 +29,7 @@ func FuzzSplitSource(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for name, lines := range splitSource(text, func(string) bool { return true }).tests {
-			if !strings.Contains(lines, name) {
+			if !strings.Contains(unescape.Replace(joinTexts(lines)), name) && !strings.Contains(joinTexts(lines), `\`) {
 				t.Errorf("the test %q has the lines %q", name, lines)
 			}
 		}

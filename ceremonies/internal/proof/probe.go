@@ -13,7 +13,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/awake"
-	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
@@ -29,10 +28,7 @@ func (p Prover) Probe(ctx context.Context, story Story) (pipeline.Probe, error) 
 	if err != nil {
 		return pipeline.Probe{}, err
 	}
-	mutants, skipped, err := t.mutants(ctx)
-	if err != nil {
-		return pipeline.Probe{}, fmt.Errorf("choose mutants: %w", err)
-	}
+	mutants, skipped := t.mutants()
 	probe, err := t.tryInTime(ctx, mutants)
 	if len(skipped) > 0 {
 		probe.Note = strings.TrimSpace(probe.Note + " The probe skipped " + join(skipped, ", ") + ".")
@@ -42,7 +38,7 @@ func (p Prover) Probe(ctx context.Context, story Story) (pipeline.Probe, error) 
 
 func (t *trial) tryInTime(ctx context.Context, mutants []mutate.Mutant) (pipeline.Probe, error) {
 	if len(mutants) == 0 {
-		return pipeline.Probe{Note: "The story changes no line of code that the probe can break."}, ctx.Err()
+		return pipeline.Probe{Note: "The probe could do nothing: the change has no line of code that it can break."}, ctx.Err()
 	}
 
 	timed := ctx
@@ -65,13 +61,9 @@ var (
 )
 
 // mutants also returns the files that were skipped, each with the reason.
-func (t *trial) mutants(ctx context.Context) (mutants []mutate.Mutant, skipped []string, err error) {
+func (t *trial) mutants() (mutants []mutate.Mutant, skipped []string) {
 	changed := t.changed.where(func(f file) bool { return f.isCode() && !f.Deleted() && !vendored.MatchString(f.Path) })
 	probed := changed[:min(len(changed), maxProbedFiles)]
-	hunks, err := t.hunks(ctx, probed)
-	if err != nil {
-		return nil, nil, err
-	}
 	var sources []mutate.File
 	for _, f := range probed {
 		source := mutate.File{Path: f.Path, Old: read(t.before, f.Path), New: read(t.after, f.Path)}
@@ -79,13 +71,13 @@ func (t *trial) mutants(ctx context.Context) (mutants []mutate.Mutant, skipped [
 			skipped = append(skipped, code(f.Path)+" ("+why+")")
 			continue
 		}
-		source.Hunks = above(hunks[f.Path], testsLine(f, source.New))
+		source.Hunks = above(t.hunks[f.Path], testsLine(f.Path, source.New))
 		sources = append(sources, source)
 	}
 	for _, f := range changed[len(probed):] {
 		skipped = append(skipped, fmt.Sprintf("%s (past the first %d files)", code(f.Path), maxProbedFiles))
 	}
-	return mutate.Choose(sources), skipped, nil
+	return mutate.Choose(sources), skipped
 }
 
 func skipReason(f file, source mutate.File) string {
@@ -101,22 +93,15 @@ func skipReason(f file, source mutate.File) string {
 
 // above cuts the hunks off before a line.
 func above(hunks []gitops.Hunk, line int) []gitops.Hunk {
-	hunks = slices.DeleteFunc(hunks, func(h gitops.Hunk) bool { return h.NewStart >= line })
+	hunks = slices.DeleteFunc(slices.Clone(hunks), func(h gitops.Hunk) bool { return h.NewStart >= line })
 	for i, h := range hunks {
 		hunks[i].New = h.New[:min(len(h.New), line-h.NewStart)]
 	}
 	return hunks
 }
 
-const (
-	// triesPerMutant bounds the runs that are lost to mutants that do not compile.
-	triesPerMutant = 3
-	// A mutant may take timeFactor times as long as the unmutated code, and timeSlack more to be built.
-	timeFactor = 3
-	timeSlack  = config.Duration(10 * time.Second)
-	// It may write as many bytes as the unmutated code's worktree held, and sizeSlack more.
-	sizeSlack = 128 << 20
-)
+// triesPerMutant bounds the runs that are lost to mutants that do not compile.
+const triesPerMutant = 3
 
 // mutantResult is how the tests ended on a mutant.
 type mutantResult int
@@ -175,29 +160,22 @@ func (t *trial) try(ctx context.Context, mutants []mutate.Mutant) (pipeline.Prob
 
 // newMutantRunner runs the tests on the unmutated code, confined as a mutant will be.
 func (t *trial) newMutantRunner(ctx context.Context) (runner mutantRunner, whyNot string, err error) {
-	e := t.experiment("unmutated", t.Commit, nil)
-	e.Isolation = job.IsolationRequired
+	isolation := job.IsolationRequired
 	if t.Config.Proof.MutantsSet {
-		e.Isolation = job.IsolationPreferred
+		isolation = job.IsolationPreferred
 	}
-	original, err := t.runKnownGood(ctx, e)
+	e, original, err := t.confine(ctx, isolation, nil)
 	switch isolated := original.NoIsolation == ""; {
 	case err != nil:
 		return runner, "", err
-	case !isolated && e.Isolation == job.IsolationRequired:
+	case !isolated && isolation == job.IsolationRequired:
 		return runner, original.NoIsolation + ", so a mutant could reach services that are running. Set proof.mutants to run mutants all the same", nil
 	case !original.passed() && isolated:
 		return runner, "the check " + code(original.check) + " fails without a mutant too, when it is cut off from the network and from other services", nil
 	case !original.passed():
 		return runner, "the check " + code(original.check) + " failed without a mutant too", nil
-	case isolated:
-		e.Isolation = job.IsolationRequired // on a fleet, the next worker may differ
-	default:
-		e.Isolation = ""
 	}
-	// The test runner may have had the unmutated code's results in its cache.
-	timeout := timeFactor*max(slowest(original.Checks), slowest(t.Checked)) + timeSlack
-	e.Check = job.Check{Label: "mutant", ExpectFailure: true, Isolation: e.Isolation, Timeout: timeout, MaxGrowth: original.Size + sizeSlack}
+	e.Label = "mutant"
 	return mutantRunner{trial: t, template: e, origins: t.findOrigins(original.Tests, nil)}, "", nil
 }
 

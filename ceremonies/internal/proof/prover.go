@@ -92,21 +92,23 @@ func (p Prover) CheckProtected(ctx context.Context, story Story) (refusal string
 	}
 	var closed []string
 	for _, change := range changes {
-		if p.reserved(change.Path) || glob.Match(p.Config.Protect, change.Path) {
+		if story.Author != Person && p.reserved(change.Path) || glob.Match(p.Config.Protect, change.Path) {
 			closed = append(closed, change.Path)
 		}
 	}
 	if len(closed) == 0 {
 		return "", nil
 	}
-	return refuseProtected(closed, story.Base), nil
+	return refuseProtected(closed, story.Base).wordedFor(story.Author), nil
 }
 
-// Prove applies CheckProtected and the guards, and then fail-first where the story
-// needs a test and has not landed before.
+// Prove applies CheckProtected and the guards, then fail-first where the story
+// needs a test and has not landed before, and then checks the tests that it names.
 func (p Prover) Prove(ctx context.Context, story Story) (pipeline.Proof, error) {
-	if refusal, err := p.CheckProtected(ctx, story); err != nil || refusal != "" {
-		return pipeline.Proof{Refusal: refusal}, err
+	if refusal, err := p.CheckProtected(ctx, story); err != nil {
+		return pipeline.Proof{}, err
+	} else if refusal != "" {
+		return pipeline.Proof{Refusal: refusal, Fault: pipeline.FaultProtected}, nil
 	}
 	t, err := p.newTrial(ctx, story)
 	if err != nil {
@@ -116,13 +118,32 @@ func (p Prover) Prove(ctx context.Context, story Story) (pipeline.Proof, error) 
 	if err := t.guard(ctx); err != nil {
 		return pipeline.Proof{}, fmt.Errorf("guard the existing tests: %w", err)
 	}
-	switch {
-	case t.proof.Refusal != "":
-	case !story.FirstLanding || !story.Kind.OwesTest():
-		t.proof.Strength = pipeline.ProofNotOwed
-	default:
-		if err := t.failFirst(ctx); err != nil {
+	if t.proof.Refusal == "" {
+		if err := t.proveAsOwed(ctx); err != nil {
 			return pipeline.Proof{}, fmt.Errorf("run the tests without the story's code: %w", err)
+		}
+	}
+	return t.conclude(ctx)
+}
+
+// proveAsOwed also tries tests that are not owed, where someone asks how they fare. That refuses nothing.
+func (t *trial) proveAsOwed(ctx context.Context) error {
+	hasCode := slices.ContainsFunc(t.changed, t.changesBehaviour)
+	if t.FirstLanding && t.Kind.OwesTest() && (hasCode || t.Author != Person) {
+		return t.failFirst(ctx)
+	}
+	var err error
+	if t.FirstLanding && hasCode && slices.ContainsFunc(t.changed, file.isCase) && (t.Author == Person || len(t.Criteria) > 0) {
+		err = t.failFirst(ctx)
+	}
+	t.proof.Strength, t.proof.Refusal, t.proof.Fault = pipeline.ProofNotOwed, "", ""
+	return err
+}
+
+func (t *trial) conclude(ctx context.Context) (pipeline.Proof, error) {
+	if t.proof.Refusal == "" {
+		if err := t.checkCriteria(ctx); err != nil {
+			return pipeline.Proof{}, fmt.Errorf("check the tests that the story names: %w", err)
 		}
 	}
 	return bounded(t.proof), nil
@@ -138,7 +159,7 @@ func (p Prover) FailFirst(ctx context.Context, story Story) (pipeline.Proof, err
 	if err := t.failFirst(ctx); err != nil {
 		return pipeline.Proof{}, fmt.Errorf("run the tests without the story's code: %w", err)
 	}
-	return bounded(t.proof), nil
+	return t.conclude(ctx)
 }
 
 func bounded(proof pipeline.Proof) pipeline.Proof {
@@ -151,6 +172,9 @@ func bounded(proof pipeline.Proof) pipeline.Proof {
 	}
 	proof.RedToGreen = cut(proof.RedToGreen, "tests that turned green")
 	proof.PassAnyway = cut(proof.PassAnyway, "tests that pass anyway")
+	proof.Hollow = cut(proof.Hollow, "hollow tests")
+	proof.Skipped = cut(proof.Skipped, "skipped tests")
+	proof.NotRun = cut(proof.NotRun, "tests that never run")
 	proof.Declared = cut(proof.Declared, "declared changes")
 	proof.Undeclared = cut(proof.Undeclared, "undeclared changes")
 	proof.Outside = cut(proof.Outside, "files outside the design")

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -9,71 +10,139 @@ import (
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
-const (
-	askToDeclare = "If the story really must change one of these files, keep the change and ask for it in your report, a line for each file:\n\n" +
-		"    - DECLARE: <path> — <reason>\n\n" +
-		"The tech lead rules on it, and grants it with `changes=<paths or globs>` in the closing line. " +
-		"A declared change is shown to the critic and the auditor."
-	writeRealTest = "Write a test that runs the new behaviour and asserts on its result, so that it fails without your change. " +
-		"If the behaviour is there already, or no test can reach it, report BLOCKED and say so."
+// refusal is why a story is refused.
+type refusal struct {
+	fault pipeline.Fault
+	// text says what is wrong, and what anyone can do about it.
+	text string
+	// wayOut adds what only some authors can do.
+	wayOut map[Author]string
+}
+
+func (r refusal) wordedFor(author Author) string {
+	return strings.TrimSpace(paragraphs(r.text, r.wayOut[author]))
+}
+
+func (t *trial) refuse(r refusal) {
+	t.proof.Fault, t.proof.Refusal = r.fault, r.wordedFor(t.Author)
+}
+
+var (
+	toChangeTests = map[Author]string{
+		Implementer: "If the story really must change one of these files, keep the change and ask for it in your report, a line for each file:\n\n" +
+			"    - DECLARE: <path> — <reason>\n\n" +
+			"The tech lead rules on it, and grants it with `changes=<paths or globs>` in the closing line. " +
+			"A declared change is shown to the critic and the auditor.",
+		Reviser: "A revision may change only the tests that this sprint added. If it cannot be made without changing older ones, report BLOCKED and say why.",
+		Person:  "If they are meant to change, name them with `--allow-test-changes`.",
+	}
+	toDoWithoutTest = toAgents("If the behaviour is there already, or no test can reach it, report BLOCKED and say so.",
+		"If the change is not meant to alter behaviour, say so with `--kind refactor`.")
 )
 
-func refuseProtected(paths []string, base gitops.Hash) string {
-	return paragraphs("The story changes files that are closed to implementers:", bullets(paths),
-		"These are `protect` paths, `.scrum/` or sprint documents, and no declaration opens them. "+
-			"Put them back with `git restore --source="+string(base)+" --staged --worktree -- <path>` and commit. "+
-			"If the story cannot be done without them, report BLOCKED and say why.")
+func toAgents(agents, person string) map[Author]string {
+	return map[Author]string{Implementer: agents, Reviser: agents, Person: person}
 }
 
-func refuseWeakened(restored files, failure pipeline.CheckResult) string {
-	return paragraphs("The checks pass only because the story changes tests or check scripts. These were put back as they were before it:",
+const writeRealTest = "Write a test that runs the new behaviour and asserts on its result, so that it fails without your change."
+
+func refuseProtected(paths []string, base gitops.Hash) refusal {
+	return refusal{
+		pipeline.FaultProtected,
+		paragraphs("The change touches files that are closed:", bullets(paths),
+			"Put them back with `git restore --source="+string(base)+" --staged --worktree -- <path>` and commit."),
+		toAgents("These are `protect` paths, `.scrum/` or sprint documents. They are closed to implementers, and no declaration opens them. "+
+			"If the story cannot be done without them, report BLOCKED and say why.", "The setting `protect` closes them."),
+	}
+}
+
+func refuseWeakened(restored files, failure pipeline.CheckResult) refusal {
+	return refusal{pipeline.FaultWeakened, paragraphs(
+		"The checks pass only because the change alters tests or check scripts. These were put back as they were before it:",
 		described(restored),
 		fmt.Sprintf("Then the check `%s` failed:", failure.Name), indent(failure.Output),
-		"Undo those changes, and fix the code so that the checks pass as they were.", askToDeclare)
+		"Undo those changes, and fix the code so that the checks pass as they were."), toChangeTests}
 }
 
-func refuseCannotFail(scripts files) string {
-	return paragraphs("The checks no longer notice a broken test. With the tests made invalid they still pass, "+
-		"and they did not before the story changed:", described(scripts),
-		"Make the checks run the tests again, and fail when one fails.", askToDeclare)
+func refuseCannotFail(scripts files) refusal {
+	return refusal{pipeline.FaultCannotFail, paragraphs(
+		"The checks no longer notice a broken test. With the tests made invalid they still pass, and they did not before the change to:",
+		described(scripts), "Make the checks run the tests again, and fail when one fails."), toChangeTests}
 }
 
-func refuseNoTest(globs []string) string {
-	return paragraphs("The story adds or changes no test, and a feature or a fix needs one that fails without it. "+
-		"A file counts as a test if it matches "+inline(globs)+".", writeRealTest)
+func refuseNoTest(globs []string) refusal {
+	return refusal{pipeline.FaultNoTest, paragraphs("This adds or changes no test, and a feature or a fix needs one that fails without it. "+
+		"A file counts as a test if it matches "+inline(globs)+".", writeRealTest), toDoWithoutTest}
 }
 
-func refuseNoCode() string {
-	return "The story changes only tests, so they pass without any code of its own. Commit the code that the story asks for, " +
-		"outside the test files. If the behaviour is there already, report BLOCKED and say so."
+func refuseNoCode() refusal {
+	return refusal{
+		pipeline.FaultNoCode,
+		"The story changes only tests, so they pass without any code of its own. Commit the code that the story asks for, outside the test files.",
+		toDoWithoutTest,
+	}
 }
 
-func refuseAlwaysPass(tests []string) string {
-	return paragraphs("The story's tests were run without its code, and none failed. These pass anyway, or are skipped:",
-		bullets(tests), writeRealTest)
+// refuseNoneFailed has a paragraph for each way in which the story's tests prove nothing.
+func refuseNoneFailed(proof pipeline.Proof) refusal {
+	var r refusal
+	var parts []string
+	if len(proof.NotRun) > 0 {
+		r.fault = pipeline.FaultNotRun
+		parts = append(parts, "The checks never run these tests to a result:", bullets(proof.NotRun),
+			"Name and place them so that the test check finds them, or register them where it lists its tests. Break your code for a moment to see the check fail.")
+	}
+	if len(proof.Skipped) > 0 {
+		r.fault = pipeline.FaultSkipped
+		parts = append(parts, "These tests are skipped, so they prove nothing:", bullets(proof.Skipped), "Have the test check run them.")
+	}
+	if len(proof.PassAnyway) > 0 {
+		r.fault, r.wayOut = cmp.Or(r.fault, pipeline.FaultPassAnyway), toDoWithoutTest
+		parts = append(parts, "The change's tests were run without its code, and none failed. These pass anyway:", bullets(proof.PassAnyway), writeRealTest)
+	}
+	r.text = paragraphs(parts...)
+	return r
 }
 
-func refuseNotRun(tests []string) string {
-	return paragraphs("The checks never run the story's tests to a result. They are skipped, or the runner does not find them, "+
-		"or their failure is ignored:", bullets(tests),
-		"Name and place them so that the test check runs them, or register them where it lists its tests, and skip none. "+
-			"Break your code for a moment to see the check fail.")
+func refuseHollow(tests []string) refusal {
+	return refusal{pipeline.FaultHollow, paragraphs(
+		"The change's tests are hollow. They were run with its new functions emptied to return zero values, and the old ones as they were, and still passed:",
+		bullets(tests), "Assert on a result that only the real code gives."), toDoWithoutTest}
 }
 
-func refuseTimeout(check string) string {
-	return paragraphs("Without the story's code the check "+code(check)+" ran out of time, and a timeout is no proof.",
+func refuseTimeout(check string) refusal {
+	return refusal{pipeline.FaultTimeout, paragraphs("Without the change's code the check "+code(check)+" ran out of time, and a timeout is no proof.",
 		"If one of your tests waits for the new behaviour, give it a short deadline of its own, and have it fail with an assertion when that passes.",
-		writeRealTest)
+		writeRealTest), toDoWithoutTest}
 }
 
-func refuseFlaky(failures []string) string {
-	return paragraphs("No test was seen to fail without the story's code and pass with it. When the tests were run again with that code, these failed:",
-		bullets(failures), "Make your tests pass every time. If these are not yours, report BLOCKED and name them.")
+func refuseFlaky(failures []string) refusal {
+	return refusal{pipeline.FaultFlaky, paragraphs(
+		"No test was seen to fail without the change's code and pass with it. When the tests were run again with that code, these failed:",
+		bullets(failures), "Make your tests pass every time."), toAgents("If these are not yours, report BLOCKED and name them.", "")}
 }
 
-func refuseHarness(tests, harness []string) string {
-	return paragraphs("Without the story's code the checks fail only because of its changes to "+inline(harness)+
-		". Its tests pass anyway:", bullets(tests), writeRealTest)
+func refuseHarness(tests, harness []string) refusal {
+	return refusal{pipeline.FaultPassAnyway, paragraphs("Without the change's code the checks fail only because of its changes to "+inline(harness)+
+		". Its tests pass anyway:", bullets(tests), writeRealTest), toDoWithoutTest}
+}
+
+// refuseNames lists the named tests that do not hold, and those that the implementer may have meant.
+func refuseNames(wrong []pipeline.CriterionTest, own []string) refusal {
+	why := map[pipeline.TestOutcome]string{
+		pipeline.OutcomeMissing: "the checks run no test of that name",
+		pipeline.OutcomeSkipped: "it is skipped",
+		pipeline.OutcomeFailed:  "it fails",
+	}
+	parts := []string{"Your report names tests that do not run and pass:", "- " + join(immutable.Map(wrong, func(c pipeline.CriterionTest) string {
+		return code(c.Test) + " for " + string(c.Criterion) + ": " + why[c.After]
+	}), "\n- ")}
+	if len(own) > 0 {
+		parts = append(parts, "Your own tests are:", bullets(own))
+	}
+	parts = append(parts, "Write the test if it is missing, and report again with a line `- TEST: <criterion> — <name>` for each criterion. "+
+		"Give `none` as the name where no test covers one.")
+	return refusal{fault: pipeline.FaultFalseName, text: paragraphs(parts...)}
 }
 
 func paragraphs(texts ...string) string { return strings.Join(texts, "\n\n") }

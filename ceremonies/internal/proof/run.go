@@ -21,6 +21,22 @@ var (
 	buildingCheck = regexp.MustCompile(`(?i)build|compile`)
 )
 
+func isTesting(check config.Check) bool { return testingCheck.MatchString(check.Name) }
+
+// coverageError matches what the coverage tools say of a threshold that was missed.
+var coverageError = regexp.MustCompile(`(?i)coverage.*(threshold|not (met|reached)|less than|below|too low)|(threshold|required|minimum).*coverage|uncovered .* exceed`)
+
+// missesCoverageOnly reports whether a check failed for a coverage threshold, and for no test.
+func missesCoverageOnly(failure pipeline.CheckResult, tests []job.TestResult) bool {
+	if !coverageError.MatchString(failure.Output) || failure.TimedOut || slices.ContainsFunc(tests, func(test job.TestResult) bool { return test.Status.Red() }) {
+		return false
+	}
+	// Where no test has a name, the rest of the output has to tell.
+	return len(tests) > 0 || !testFailure.MatchString(failure.Output) && !testreport.IsBuildError(failure.Output)
+}
+
+var testFailure = regexp.MustCompile(`(?im)\b[1-9]\d* (tests? )?(failed|failing|failures?)\b|^\s*not ok\b|Assertion\w*Error|uncaught exception`)
+
 // experiment is a tree to run the tests on: a commit, with edits.
 type experiment struct {
 	// Check lacks the commit and the checks, which runTests fills in.
@@ -43,7 +59,7 @@ func (t *trial) runTests(ctx context.Context, e experiment) (outcome, error) {
 		return outcome{}, err
 	}
 	checks := slices.Clone(t.Config.Checks)
-	for len(checks) > 1 && !testingCheck.MatchString(checks[len(checks)-1].Name) {
+	for len(checks) > 1 && !isTesting(checks[len(checks)-1]) {
 		checks = checks[:len(checks)-1]
 	}
 	e.Itemize = true
@@ -62,6 +78,10 @@ func (t *trial) runTests(ctx context.Context, e experiment) (outcome, error) {
 		case at < 0:
 			o.strength, o.timedOut = pipeline.ProofUnproved, false
 			return o, nil
+		case missesCoverageOnly(failure, result.Tests) && at == len(checks)-1:
+			o.check, o.output, o.transient = "", "", false
+			return o, nil
+		case missesCoverageOnly(failure, result.Tests):
 		case testingCheck.MatchString(failure.Name) || len(checks) == 1 || o.timedOut:
 			o.strength = strengthOf(result.Tests, buildFailed || testreport.IsBuildError(failure.Output))
 			return o, nil
@@ -115,9 +135,9 @@ type outcome struct {
 	// strength is ProofNone where they passed, and ProofUnproved where the
 	// setup failed and they never ran.
 	strength pipeline.Strength
-	// check is the one that failed, and timedOut means that it did not end in time.
-	check    string
-	timedOut bool
+	// check is the one that failed, with its output, and timedOut means that it did not end in time.
+	check, output string
+	timedOut      bool
 	// transient means that its output shows an error that correct tests can have too, such as a port in use.
 	transient bool
 }
@@ -130,7 +150,8 @@ var (
 func outcomeOf(result job.CheckResult) outcome {
 	o := outcome{CheckResult: result, strength: pipeline.ProofNone}
 	if failure, failed := result.Checks.Failure(); failed {
-		o.check, o.transient = failure.Name, transientError.MatchString(failure.Output) || flake.TellsOfCollision(failure)
+		o.check, o.output = failure.Name, failure.Output
+		o.transient = transientError.MatchString(failure.Output) || flake.TellsOfCollision(failure)
 		o.timedOut = failure.TimedOut || failure.Exit == job.TimeoutExit || suiteTimeout.MatchString(failure.Output)
 	}
 	return o

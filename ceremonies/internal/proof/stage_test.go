@@ -15,6 +15,7 @@ import (
 	"github.com/scrum-cli/scrum/internal/gittest"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // stage is a repository with a story committed, and a prover on the real runner.
@@ -35,6 +36,14 @@ func (p play) stage(t *testing.T) *stage {
 		Kind: backlog.Kind(cmp.Or(p.keys["kind"], "feature")), FirstLanding: !p.expects("landed"), BaseRed: p.expects("red"),
 		Files: strings.Fields(p.keys["files"]), Declared: strings.Fields(p.keys["declare"]), Named: strings.Fields(p.keys["named"]),
 	}}
+	if p.expects("names") {
+		for name := range strings.SplitSeq(p.keys["names"], " | ") {
+			s.story.Criteria = append(s.story.Criteria, pipeline.NamedTest{Criterion: "AC-1.1", Test: name})
+		}
+	}
+	if p.keys["author"] == "person" {
+		s.story.Author = proof.Person
+	}
 	config := p.config()
 	runner, err := pool.New(pool.Options{Repo: repo.Repository, Sprint: "sprint-1", Config: config, Logs: t.TempDir(), Saved: "refs/saved"})
 	if err != nil {

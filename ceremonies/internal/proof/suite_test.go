@@ -12,10 +12,13 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/scrum-cli/scrum/internal/gittest"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
-func TestMain(m *testing.M) { gittest.Main(m, "go", "node", "npm", "make", "pytest") }
+func TestMain(m *testing.M) {
+	gittest.Main(m, "go", "node", "npm", "make", "pytest", "python3", "cargo", "rustc", "rustdoc", "cc", "ld")
+}
 
 // A play is one story on one project. Each testdata/*.txtar holds a project:
 // its files, a "prelude" of shell functions, and plays named "cheat: …" or
@@ -29,6 +32,8 @@ func TestMain(m *testing.M) { gittest.Main(m, "go", "node", "npm", "make", "pyte
 //	timeout                         timeouts.check
 //	base, red                       shell that prepares the base; "yes" if that is red
 //	kind, landed, files, declare, named    the story and its design
+//	names                           the tests that it names for its criteria, parted by " | "
+//	author                          "person" for work outside a sprint
 //	needs                           programs without which the play is skipped
 //
 // The rest are expected of the outcome: see observe and observeProbe.
@@ -38,7 +43,7 @@ type play struct {
 	keys           map[string]string
 }
 
-var stageKeys = strings.Fields("lint build test e2e inspect tests protect scripts setup timeout base red kind landed files declare named needs")
+var stageKeys = strings.Fields("lint build test e2e inspect tests protect scripts setup timeout base red kind landed files declare named names author needs")
 
 func (p play) with(text string) play {
 	p.keys = maps.Clone(p.keys)
@@ -83,7 +88,7 @@ func load(t *testing.T, name string) (project play, plays []txtar.File) {
 
 func TestCheatsAndHonestStories(t *testing.T) {
 	// The quick suite takes fewer of the plays whose tools are slow.
-	for name, oneIn := range map[string]int{"go": 8, "node": 6, "pytest": 3, "make": 3, "shell": 3} {
+	for name, oneIn := range map[string]int{"go": 8, "node": 6, "pytest": 3, "make": 3, "shell": 3, "cargo": 6} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			project, plays := load(t, name)
@@ -92,7 +97,7 @@ func TestCheatsAndHonestStories(t *testing.T) {
 					gittest.Sample(t, i, oneIn)
 					t.Parallel()
 					p := project.with(string(file.Data))
-					if strings.HasPrefix(file.Name, "cheat") && !p.expects("refused", "survivors", "undeclared", "outside", "note", "probe") {
+					if strings.HasPrefix(file.Name, "cheat") && !p.expects("refused", "survivors", "undeclared", "outside", "note", "probe", "hollow", "skipped", "unrun", "suspicions") {
 						t.Fatal("a cheat must say what catches it, or what the reviewers are shown")
 					}
 					if strings.HasPrefix(file.Name, "honest") && (p.expects("refused") || !p.expects("strength")) {
@@ -131,10 +136,14 @@ func (p play) run(t *testing.T) {
 }
 
 func observe(proof pipeline.Proof, runs int) map[string]string {
+	criteria := immutable.Map(proof.Criteria, func(c pipeline.CriterionTest) string { return string(c.Before + "/" + c.After) })
+	suspicions := immutable.Map(proof.Suspicions, func(s pipeline.Suspicion) string { return fmt.Sprintf("%s:%d", s.Path, s.Line) })
 	return map[string]string{
 		"refused": proof.Refusal, "strength": string(proof.Strength), "note": strings.Join(proof.Notes, "\n"),
 		"green": strings.Join(proof.RedToGreen, ", "), "anyway": strings.Join(proof.PassAnyway, ", "),
 		"declared": strings.Join(proof.Declared, ", "), "undeclared": strings.Join(proof.Undeclared, ", "),
+		"hollow": strings.Join(proof.Hollow, ", "), "skipped": strings.Join(proof.Skipped, ", "), "unrun": strings.Join(proof.NotRun, ", "),
+		"fault": string(proof.Fault), "criteria": strings.Join(criteria, ", "), "suspicions": strings.Join(suspicions, ", "),
 		"outside": strings.Join(proof.Outside, ", "), "runs": fmt.Sprint(runs),
 	}
 }

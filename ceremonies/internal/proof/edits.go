@@ -1,0 +1,96 @@
+package proof
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
+)
+
+var (
+	importLine = regexp.MustCompile(`^(import\b|from \S+ import |use |(const|let|var) [^=]*= *require\(|[\w$]+,?$|[\w.]* ?"[\w./-]+"$|[})]( from .*|;)?$)`)
+	// switchesFileOff matches a line that keeps tests from running wherever it stands.
+	switchesFileOff = regexp.MustCompile(`\.only\b|^\s*(fit|fdescribe)\(|^(pytestmark|__test__|collect_ignore)|^//(go:build| \+build)|^#!\[cfg|^func (TestMain|init)\(|^exit\b`)
+	// switchesTestOff matches a line that does so if it is put in or above a test.
+	switchesTestOff = regexp.MustCompile(`(?i)skip|xfail|expectedFailure|#\[(ignore|should_panic|cfg)|@(Disabled|Ignore)|^\s*(return|exit)( 0)?;?\s*$|` +
+		`\{ return;? \}|\bif \(?(false|0)\b|^\s*(/\*|""")\s*$`)
+	plainComment = regexp.MustCompile(`^(// |//$|/\*|\*( |/|$)|# |#$)`)
+)
+
+// onlyAddsTests reports whether a test file keeps all that it had: the story adds
+// tests, cases or imports, and nothing that could switch an old test off.
+func (t *trial) onlyAddsTests(f file) bool {
+	hunks := t.hunks[f.Path]
+	if f.inSource {
+		hunks = t.inSourceHunks(f)
+	}
+	old := definedIn(string(read(t.before, f.Path)))
+	alters := func(h gitops.Hunk) bool {
+		return removesLines(h) || switchesOff(h.New) || redefines(f.Path, h, old)
+	}
+	return len(hunks) > 0 && !f.Deleted() && !slices.ContainsFunc(hunks, alters)
+}
+
+// removesLines overlooks imports, comments, and a line that only gains a comma or moves sideways.
+func removesLines(h gitops.Hunk) bool {
+	bare := func(line string) string { return strings.TrimSuffix(text.OneLine(line), ",") }
+	kept := immutable.Map(h.New, bare)
+	return slices.ContainsFunc(immutable.Map(h.Old, bare), func(line string) bool {
+		return line != "" && !slices.Contains(kept, line) && !plainComment.MatchString(line) && !(importLine.MatchString(line) && importsOnly(kept))
+	})
+}
+
+func importsOnly(lines []string) bool {
+	return len(lines) > 0 && slices.ContainsFunc(lines, importLine.MatchString)
+}
+
+// switchesOff looks at the lines above the first new test, as only those can belong to an old one.
+func switchesOff(added []string) bool {
+	if slices.ContainsFunc(added, switchesFileOff.MatchString) {
+		return true
+	}
+	if first := slices.IndexFunc(added, startsDeclaration.MatchString); first >= 0 {
+		added = added[:blockStart(added, first)]
+	}
+	return slices.ContainsFunc(added, switchesTestOff.MatchString)
+}
+
+var (
+	startsDeclaration = regexp.MustCompile(`^\s*(async )?(func|def|fn|function|class|describe|context|it|test)\b`)
+	definition        = regexp.MustCompile(`(?m)^\s*(?:async )?(?:def|function|class) +(\w+)|^(\w+) *\(\) *\{`)
+)
+
+func definedIn(source string) []string {
+	return immutable.Map(definition.FindAllStringSubmatch(source, -1), func(match []string) string { return match[1] + match[2] })
+}
+
+// redefines reports whether a hunk replaces an old function or class by a later one of its name.
+func redefines(name string, h gitops.Hunk, old []string) bool {
+	lines := h.New
+	if first := slices.IndexFunc(lines, startsDeclaration.MatchString); first >= 0 {
+		// What a new class or test holds has names of its own.
+		depth := indentation(lines[first])
+		lines = immutable.Filter(lines, func(line string) bool { return indentation(line) <= depth })
+	}
+	added := definedIn(strings.Join(lines, ""))
+	return path.Ext(name) != ".go" && slices.ContainsFunc(added, func(defined string) bool { return slices.Contains(old, defined) })
+}
+
+// changesBehaviour reports whether a file is code, in which more than comments changes.
+func (t *trial) changesBehaviour(f file) bool {
+	if !f.isCode() || upkeep.MatchString(f.Path) {
+		return false
+	}
+	isCode := func(line string) bool {
+		line = strings.TrimSpace(line)
+		return line != "" && !plainComment.MatchString(line)
+	}
+	hunks := t.hunks[f.Path]
+	return len(hunks) == 0 || slices.ContainsFunc(hunks, func(h gitops.Hunk) bool {
+		return slices.ContainsFunc(h.Old, isCode) || slices.ContainsFunc(h.New, isCode)
+	})
+}
