@@ -117,7 +117,7 @@ type story struct {
 type criterion struct {
 	backlog.Criterion
 	Verifier, Auditor verdicts.Ruling
-	// Tests is empty until the story has a proof or has landed.
+	// Tests is empty until the story has passed its proof.
 	Tests pipeline.Table
 }
 
@@ -137,7 +137,8 @@ func newStories(s view.Sprint, shown *galleries) []story {
 			verified = review.Rulings
 		}
 		var table pipeline.Table
-		if lane.Source.Round().Proof != nil || lane.Status == view.Landed {
+		// A proof that was refused may have stopped before it came to the names.
+		if proof := lane.Source.Round().Proof; proof != nil && proof.Refusal == "" || lane.Status == view.Landed {
 			table = lane.Source.Table()
 		}
 		for _, c := range lane.Source.Criteria {
