@@ -5,39 +5,47 @@ import (
 	"slices"
 	"time"
 
-	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
-// Reproductions lists the story's confirmed serious findings, oldest first, with
-// their later runs. Open are those that the reviewer has yet to judge again.
+// Reproductions lists the story's confirmed serious findings, with their later
+// runs. Open are those whose reviewers have yet to judge the story again, and they come last.
 func (s *Story) Reproductions() (all, open []pipeline.Reproduction) {
-	var pending []int
+	var settled []pipeline.Reproduction
 	for _, round := range s.Rounds {
-		for _, i := range pending {
-			if at := slices.IndexFunc(round.Retests, func(run pipeline.Retest) bool { return run.ID == all[i].ID }); at >= 0 {
-				all[i] = all[i].After(round.Retests[at])
-			}
-		}
+		open, settled = round.settle(open, settled)
 		for _, review := range round.Reviews {
-			if review.Carried != "" {
-				continue
-			}
-			pending = slices.DeleteFunc(pending, func(i int) bool { return all[i].Role == review.Role })
 			for _, finding := range review.Findings {
 				if finding.Severity.Blocks() && finding.Repro.Confirmed() {
 					finding.By = review.Author()
-					pending = append(pending, len(all))
-					all = append(all, pipeline.Reproduction{ID: fmt.Sprintf("R%d", len(all)+1), Finding: finding, Role: review.Role})
+					open = append(open, pipeline.Reproduction{ID: fmt.Sprintf("R%d", len(settled)+len(open)+1), Finding: finding, Role: review.Role})
 				}
 			}
 		}
 		if round.Recalled || round.Finished() {
-			pending = nil
+			settled, open = append(settled, open...), nil
 		}
 	}
-	return all, immutable.Map(pending, func(i int) pipeline.Reproduction { return all[i] })
+	return slices.Concat(settled, open), open
+}
+
+// settle adds the round's runs to the open reproductions, and moves those whose reviewers judged it to the settled ones.
+func (r Round) settle(open, settled []pipeline.Reproduction) (stillOpen, _ []pipeline.Reproduction) {
+	for _, one := range open {
+		if i := slices.IndexFunc(r.Retests, func(run pipeline.Retest) bool { return run.ID == one.ID }); i >= 0 {
+			one = one.After(r.Retests[i])
+		}
+		review := r.Review(one.Role)
+		if review == nil || review.Carried != "" {
+			stillOpen = append(stillOpen, one)
+			continue
+		}
+		objects := func(other pipeline.Review) bool { return other.Author() == review.Author() && other.Worst.Blocks() }
+		one.Overruled = one.Fails() && !slices.ContainsFunc(r.Reviews, objects)
+		settled = append(settled, one)
+	}
+	return stillOpen, settled
 }
 
 // OpenReproductions lists those that each of the story's commits is tried

@@ -24,6 +24,8 @@ type Reproduction struct {
 	Failures int     `json:"failures,omitempty"`
 	// Dispute is the implementer's latest objection to it.
 	Dispute string `json:"dispute,omitempty"`
+	// Overruled means that it still failed, and that its reviewer then had no serious finding.
+	Overruled bool `json:"-"`
 }
 
 // Retest is a reproduction's run on a later commit of its story.

@@ -70,9 +70,8 @@ func criticisms(sprint sprints.ID, story backlog.StoryID, results pipeline.Resul
 func overruled(story *sprints.Story) []finding {
 	var found []finding
 	all, _ := story.Reproductions()
-	for i, r := range all {
-		raisedAgain := slices.ContainsFunc(all[i+1:], func(later pipeline.Reproduction) bool { return later.Repro.Command == r.Repro.Command })
-		if r.Fails() && !raisedAgain {
+	for _, r := range all {
+		if r.Overruled {
 			line := fmt.Sprintf("%s, the %s passed it although this reproduction failed: %s, for the %s finding: %s",
 				story.ID, r.By, text.Clip(r.Repro.Command, maxFinding/2), r.Severity, text.ClipWords(r.Text, maxFinding/2))
 			found = append(found, finding{line: line})

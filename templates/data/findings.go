@@ -46,19 +46,21 @@ type Reproduction struct {
 	// Retested means that it has run on a later commit. Fails and Transcript are about the latest such run.
 	Retested, Fails bool
 	Transcript      string
+	// Overruled means that it still failed, and that its reviewer let the finding go.
+	Overruled bool
 	// Dispute is the implementer's objection to it, if any.
 	Dispute string
 }
 
 func newReproduction(r pipeline.Reproduction) Reproduction {
-	reproduction := Reproduction{ID: r.ID, Finding: NewFinding(r.Finding), Fails: r.Fails(), Dispute: r.Dispute}
+	reproduction := Reproduction{ID: r.ID, Finding: NewFinding(r.Finding), Fails: r.Fails(), Overruled: r.Overruled, Dispute: r.Dispute}
 	if r.Last != nil {
 		reproduction.Retested, reproduction.Transcript = true, r.Last.Transcript()
 	}
 	return reproduction
 }
 
-// Reproductions lists the story's confirmed serious findings, oldest first.
+// Reproductions lists the story's confirmed serious findings.
 func (s *Story) Reproductions() []Reproduction {
 	all, _ := s.source.Reproductions()
 	return immutable.Map(all, newReproduction)
