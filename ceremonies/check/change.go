@@ -112,7 +112,8 @@ func (c Change) againstDefault(ctx context.Context, repo *gitops.Repository, nam
 	tips := map[string]gitops.Hash{}
 	maps.Copy(tips, branch.Remote)
 	// On the default branch itself, the work is what no remote has yet.
-	if branch.Local != "" && (c.Name != branch.Name || len(tips) == 0) {
+	itself := c.Name == branch.Name || named && c.Commit == branch.Local
+	if branch.Local != "" && (!itself || len(tips) == 0) {
 		tips[branch.Name] = branch.Local
 	}
 	if c, err = c.against(ctx, repo, tips); err != nil || !named || c.Base != c.Commit {

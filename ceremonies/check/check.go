@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/baseline"
+	"github.com/scrum-cli/scrum/ceremonies/internal/jobmark"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
 	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
@@ -18,6 +19,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/advice"
+	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
@@ -33,7 +35,13 @@ type Options struct {
 	AllowTestChanges []string
 	// Mutants replaces proof.mutants.
 	Mutants *int
-	Note    progress.Note
+	// Review adds the reviewers, at that depth, and Flags override their settings.
+	Review config.ReviewMode
+	Flags  config.Flags
+
+	Note progress.Note
+	// Observe gets the events of the reviewers' calls.
+	Observe func(sprints.Event, sprints.State)
 }
 
 // checker is one run of the command.
@@ -41,12 +49,15 @@ type checker struct {
 	Options
 	repo      *gitops.Repository
 	change    Change
-	config    config.Config
+	settings  config.Settings
 	detection settings.Detection
 }
 
 // Run checks a change. An error means that it could not, and says nothing of the change.
 func Run(ctx context.Context, repo *gitops.Repository, opts Options) (Report, error) {
+	if err := jobmark.RequireUser(repo); err != nil {
+		return Report{}, errors.New("scrum check does not run inside a sprint's job, whose work gets the same checks once it is done: run the project's tests instead")
+	}
 	var report Report
 	err := gitops.RetryOnPrune(func() (err error) {
 		report, err = (&checker{Options: opts, repo: repo}).run(ctx)
@@ -59,14 +70,15 @@ func Run(ctx context.Context, repo *gitops.Repository, opts Options) (Report, er
 }
 
 func (c *checker) run(ctx context.Context) (report Report, err error) {
-	if c.config, err = settings.Config(ctx, c.repo); err != nil {
+	if err := c.loadSettings(ctx); err != nil {
 		return report, err
 	}
-	if c.change, err = findChange(ctx, c.repo, c.Options, slices.Concat(c.config.Workspace.Keep, c.config.Workspace.Copy)); err != nil {
+	workspace := c.settings.Config.Workspace
+	if c.change, err = findChange(ctx, c.repo, c.Options, slices.Concat(workspace.Keep, workspace.Copy)); err != nil {
 		return report, err
 	}
 	files, err := c.repo.Changes(ctx, c.change.Base, c.change.Commit)
-	if report = newReport(c.change, len(files)); err != nil || len(files) == 0 {
+	if report = newReport(c.change, files); err != nil || len(files) == 0 {
 		return report, err
 	}
 	if err := c.configure(ctx); err != nil {
@@ -75,12 +87,16 @@ func (c *checker) run(ctx context.Context) (report Report, err error) {
 	if report.Kind, report.KindFrom, err = c.kind(ctx); err != nil {
 		return report, err
 	}
-	err = runner.Scratch(ctx, c.repo, c.config, func(jobs runner.Runner) error {
-		result, err := c.survey(ctx, jobs, report.Kind)
+	change := survey.Change{Base: c.change.Base, Commit: c.change.Commit, Kind: report.Kind, Allowed: c.AllowTestChanges}
+	err = runner.ScratchPool(ctx, c.repo, c.settings.Config, func(jobs runner.Runner) error {
+		found, err := c.survey(ctx, jobs, change)
 		if err != nil {
 			return err
 		}
-		return c.fill(ctx, &report, result, jobs.Secrets)
+		if err := c.fill(ctx, &report, found); err != nil || !report.OK || c.Review == "" {
+			return err
+		}
+		return c.review(ctx, &report, jobs, change, found)
 	})
 	return report, err
 }
@@ -104,14 +120,14 @@ func (c *checker) kind(ctx context.Context) (backlog.Kind, KindSource, error) {
 }
 
 // prover is for questions that run no check.
-func (c *checker) prover() proof.Prover { return proof.Prover{Repo: c.repo, Config: c.config} }
+func (c *checker) prover() proof.Prover { return proof.Prover{Repo: c.repo, Config: c.settings.Config} }
 
-func (c *checker) survey(ctx context.Context, jobs job.Runner, kind backlog.Kind) (survey.Result, error) {
-	ctx, stop := baseline.Watch(ctx, baseline.Request{Config: c.config, Note: c.Note})
+func (c *checker) survey(ctx context.Context, jobs runner.Runner, change survey.Change) (survey.Result, error) {
+	ctx, stop := baseline.Watch(ctx, baseline.Request{Config: c.settings.Config, Note: c.Note})
 	defer stop()
 	result, err := survey.Run(ctx, survey.Request{
-		Repo: c.repo, Base: c.change.Base, Commit: c.change.Commit, Kind: kind, Allowed: c.AllowTestChanges,
-		Config: c.config, Detection: c.detection, Pipeline: pipeline.Defaults()[pipeline.Full], Jobs: withoutWaiting(jobs), Note: c.Note,
+		Change: change, Repo: c.repo, Config: c.settings.Config, Detection: c.detection, Pipeline: pipeline.Defaults().Survey()[pipeline.Full],
+		Jobs: withoutWaiting(jobs), Secrets: jobs.Secrets, Note: c.Note,
 	})
 	if err == nil && result.BaseFailure != "" {
 		err = fmt.Errorf("the change cannot be judged, because its base, %s, fails too: %s", c.change.Base.Short(), result.BaseFailure)

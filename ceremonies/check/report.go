@@ -5,9 +5,10 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
-	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/survey"
+	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
@@ -37,10 +38,15 @@ type Report struct {
 	// Probe is nil where it is off, or was not reached.
 	Probe *pipeline.Probe `json:"probe,omitempty"`
 	Notes []string        `json:"notes"`
+	// Review is nil unless it was asked for, and all else holds.
+	Review *Review `json:"review,omitempty"`
 }
 
-// FaultChecks is that of a change on which a check fails. The proof has the others.
-const FaultChecks pipeline.Fault = "checks-failed"
+// The faults that are not the proof's.
+const (
+	FaultChecks pipeline.Fault = "checks-failed"
+	FaultReview pipeline.Fault = "review-failed"
+)
 
 // KindSource says where a change's kind comes from.
 type KindSource string
@@ -86,15 +92,19 @@ func (r Report) TestsThat(result TestResult) []Test {
 	return slices.DeleteFunc(slices.Clone(r.Tests), func(test Test) bool { return test.Result != result })
 }
 
-func newReport(change Change, files int) Report {
-	return Report{
-		OK: true, Change: change, Files: files, Checks: pipeline.CheckResults{}, FailOnBase: pipeline.CheckResults{}, KnownFailures: []string{},
+func newReport(change Change, files []gitops.Change) Report {
+	r := Report{
+		OK: true, Change: change, Files: len(files), Checks: pipeline.CheckResults{}, FailOnBase: pipeline.CheckResults{}, KnownFailures: []string{},
 		Tests: []Test{}, ChangedTests: []ChangedTest{}, Suspicions: []pipeline.Suspicion{}, Notes: []string{},
 	}
+	if slices.ContainsFunc(files, func(f gitops.Change) bool { return f.Path == config.Path }) {
+		r.Notes = append(r.Notes, "It changes "+config.Path+". The settings that were used are those in your checkout.")
+	}
+	return r
 }
 
-// fill adds what the survey found. The runner has taken the secrets out of all that the checks printed.
-func (c *checker) fill(ctx context.Context, r *Report, found survey.Result, secrets *secrets.Set) error {
+// fill adds what the survey found.
+func (c *checker) fill(ctx context.Context, r *Report, found survey.Result) error {
 	r.Checks = append(r.Checks, trimmed(found.Checks)...)
 	r.FailOnBase = append(r.FailOnBase, trimmed(found.Dropped)...)
 	r.KnownFailures = append(r.KnownFailures, found.KnownFailures...)
@@ -105,11 +115,7 @@ func (c *checker) fill(ctx context.Context, r *Report, found survey.Result, secr
 	if found.Proof != nil {
 		r.addProof(*found.Proof)
 	}
-	if r.Probe = found.Probe; r.Probe != nil {
-		for i, mutant := range r.Probe.Mutants {
-			r.Probe.Mutants[i].Change = secrets.Redact(mutant.Change)
-		}
-	}
+	r.Probe = found.Probe
 	locate, err := c.prover().Locator(ctx, proof.Story{Base: c.change.Base, Commit: c.change.Commit, Results: found.Tests})
 	if err != nil {
 		return err

@@ -9,20 +9,17 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
+	"github.com/scrum-cli/scrum/ceremonies/internal/survey"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
-	"github.com/scrum-cli/scrum/sprints/pipeline"
-	"github.com/scrum-cli/scrum/sprints/verdicts"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 // Options are for working on any pull request.
@@ -34,6 +31,10 @@ type Options struct {
 	// Flags override the configuration's settings.
 	Flags   config.Flags
 	Watcher ceremonies.Watcher
+
+	// Kind and AllowTestChanges are for Review, and as in check.Options.
+	Kind             backlog.Kind
+	AllowTestChanges []string
 
 	// Merge and Once are for Fix, and as in sprints.PullOptions.
 	Merge sprints.MergeMethod
@@ -87,9 +88,9 @@ func isAbout(state sprints.State, number int) bool {
 	return owns
 }
 
-// Review runs the checks, the verifier, the critic and the panel on a pull
-// request's head, and posts one review. It returns as ceremonies.Run does. A head is paid
-// for and reviewed once.
+// Review runs the checks, the proof and the reviewers on a pull request's head, and
+// posts one review. It returns as ceremonies.Run does. A head is paid for and reviewed
+// once, unless the options ask another proof of it.
 func Review(ctx context.Context, repo *gitops.Repository, opts Options) (sprints.State, error) {
 	f, err := findForeign(ctx, repo, opts)
 	if err == nil {
@@ -102,21 +103,33 @@ func Review(ctx context.Context, repo *gitops.Repository, opts Options) (sprints
 	if err != nil {
 		return sprints.State{}, err
 	}
-	for _, state := range known {
-		same := state.IsReview() && isAbout(state, f.pr.Number) && state.Stories[0].Round().Head == f.head
-		if same && state.Status(false) != sprints.StatusAborted {
+	for _, state := range slices.Backward(known) {
+		if f.isReviewedIn(state) {
 			return ceremonies.Resume(ctx, repo, state.ID, ceremonies.ResumeOptions{Flags: opts.Flags, Watcher: opts.Watcher})
 		}
 	}
 
-	claim, err := f.claim(ctx)
+	change, err := f.change(ctx)
 	if err != nil {
 		return sprints.State{}, err
 	}
-	spec := f.spec()
-	return f.drive(ctx, f.params(sprints.ForReview, fmt.Sprintf("pr-%d-review", f.pr.Number), claim.Base, known),
-		sprints.DeliveryChosen{Delivery: sprints.Delivery{Mode: sprints.SprintPull, Head: f.pr.Head.Name, Target: f.pr.Base.Name}}, f.opened(),
-		sprints.StoryAdded{Spec: spec, Design: &sprints.Design{}}, sprints.RoundOpened{Story: spec.ID}, sprints.Claimed{Story: spec.ID, Claim: claim})
+	title, _, _ := strings.Cut(f.text, "\n")
+	story, err := change.Story(ctx, repo, backlog.StoryID(fmt.Sprintf("PR-%d", f.pr.Number)), title)
+	if err != nil {
+		return sprints.State{}, err
+	}
+	delivery := sprints.DeliveryChosen{Delivery: sprints.Delivery{Mode: sprints.SprintPull, Head: f.pr.Head.Name, Target: f.pr.Base.Name}}
+	params := f.params(sprints.ForReview, fmt.Sprintf("pr-%d-review", f.pr.Number), change.Base, known)
+	return f.drive(ctx, params, append([]sprints.Fact{delivery, f.opened()}, story...)...)
+}
+
+func (f *foreign) isReviewedIn(state sprints.State) bool {
+	if !state.IsReview() || !isAbout(state, f.pr.Number) || state.Status(false) == sprints.StatusAborted {
+		return false
+	}
+	story := state.Stories[0]
+	return story.Round().Head == f.head && (f.Kind == "" || f.Kind == story.Kind) &&
+		(f.AllowTestChanges == nil || slices.Equal(f.AllowTestChanges, story.Design.Changes))
 }
 
 // foreign is a pull request that a journal is about to be opened for.
@@ -200,22 +213,15 @@ func (f *foreign) opened() sprints.Fact {
 	return sprints.PullOpened{Number: f.pr.Number, URL: f.pr.URL}
 }
 
-func (f *foreign) spec() backlog.Spec {
-	title, _, _ := strings.Cut(f.text, "\n")
-	criterion := backlog.Criterion{ID: "AC-1", Text: "The change does what it sets out to do, when the product is run."}
-	return backlog.Spec{
-		ID: backlog.StoryID(fmt.Sprintf("PR-%d", f.pr.Number)), Title: templates.Line(title), Kind: backlog.Feature,
-		Criteria: []backlog.Criterion{criterion}, Text: fmt.Sprintf("The pull request %s\n\n- %s: %s", templates.Line(title), criterion.ID, criterion.Text),
+func (f *foreign) change(ctx context.Context) (c survey.Change, err error) {
+	c = survey.Change{Commit: f.head, Kind: f.Kind, Allowed: f.AllowTestChanges}
+	if c.Base, err = f.repo.MergeBase(ctx, f.head, f.pr.Base.Commit); err != nil {
+		return c, fmt.Errorf("find where #%d leaves %s (a shallow clone needs `git fetch --unshallow`): %w", f.pr.Number, f.pr.Base.Name, err)
 	}
-}
-
-func (f *foreign) claim(ctx context.Context) (claim pipeline.Claim, err error) {
-	claim.Commit, claim.Verdict = f.head, verdicts.Done
-	if claim.Base, err = f.repo.MergeBase(ctx, f.head, f.pr.Base.Commit); err != nil {
-		return claim, fmt.Errorf("find where #%d leaves %s (a shallow clone needs `git fetch --unshallow`): %w", f.pr.Number, f.pr.Base.Name, err)
+	if c.Kind == "" {
+		c.Kind, err = survey.KindOf(ctx, f.repo, gitops.Range{From: c.Base, To: c.Commit})
 	}
-	claim.Product, err = product.Tree(ctx, f.repo, f.head, nil)
-	return claim, err
+	return c, err
 }
 
 // drive creates a journal with its first facts, and drives it. Its base is not

@@ -161,13 +161,14 @@ func (s Set) Remote() Set {
 	})
 }
 
-// Survey returns the pipelines for reviewing someone else's commit. It owes no
-// proof, and every judge sees it at once, whatever the others find.
+// Survey returns the pipelines for someone else's commit, as in scrum check and pr review.
+// Every reviewer sees it at once, whatever the others find, and so the probe goes with the
+// proof. There is no proof where the checks run only in CI.
 func (s Set) Survey() Set {
 	return s.rewrite(func(rule StepRule) (StepRule, bool) {
 		rule.After = nil
-		rule.Probe = false
-		return rule, rule.Step != StepProve
+		rule.Probe = rule.Step == StepProve
+		return rule, rule.Step != StepProve || !rule.Remote
 	})
 }
 

@@ -7,6 +7,8 @@ import (
 
 // Proof is what the program found out about a story's tests.
 type Proof struct {
+	// Refusal is Markdown that says why the tests prove too little, or empty.
+	Refusal  string
 	Strength Strength
 	// RedToGreen are the tests that fail without the story's code, and PassAnyway those that do not.
 	RedToGreen, PassAnyway []string
@@ -21,7 +23,7 @@ type Proof struct {
 
 func newProof(p pipeline.Proof) Proof {
 	return Proof{
-		Strength: Strength(p.Strength), RedToGreen: p.RedToGreen, PassAnyway: p.PassAnyway,
+		Refusal: p.Refusal, Strength: Strength(p.Strength), RedToGreen: p.RedToGreen, PassAnyway: p.PassAnyway,
 		Warnings: immutable.Map(p.Warnings(), func(w pipeline.Warning) Warning { return Warning(w) }),
 		Declared: p.Declared, Undeclared: p.Undeclared, Outside: p.Outside, Notes: p.Notes,
 	}

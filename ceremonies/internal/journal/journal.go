@@ -41,7 +41,8 @@ type Of[S State[S]] struct {
 
 	repo *gitops.Repository
 	id   sprints.ID
-	log  *gitops.Log
+	// log is nil for a journal that is InMemory.
+	log *gitops.Log
 
 	// writing is held while the log is read or written.
 	writing sync.Mutex
@@ -58,6 +59,11 @@ type Of[S State[S]] struct {
 // New returns a journal that is about to open.
 func New[S State[S]](repo *gitops.Repository, id sprints.ID) *Of[S] {
 	return &Of[S]{repo: repo, id: id, log: repo.Log(Ref(id, "journal"), Dir(repo, id)), changed: make(chan struct{})}
+}
+
+// InMemory returns a journal that keeps only its state, and writes no ref. No other process can see it.
+func InMemory(repo *gitops.Repository, id sprints.ID) *Journal {
+	return &Journal{repo: repo, id: id, trusted: true, changed: make(chan struct{})}
 }
 
 // Open reads a sprint's journal.
@@ -131,7 +137,7 @@ func (j *Of[S]) Follow(ctx context.Context) error {
 func (j *Of[S]) Refresh(ctx context.Context) error {
 	j.writing.Lock()
 	defer j.writing.Unlock()
-	if !j.log.Changed(j.head) {
+	if j.log == nil || !j.log.Changed(j.head) {
 		return nil
 	}
 	return j.catchUp(ctx)

@@ -80,6 +80,11 @@ func (j *Of[S]) trust() error {
 }
 
 func (j *Of[S]) write(ctx context.Context, batch []*entry[S]) error {
+	if j.log == nil {
+		next, _ := j.compose(batch)
+		j.publish(next, "")
+		return nil
+	}
 	if err := j.trust(); err != nil {
 		return err
 	}

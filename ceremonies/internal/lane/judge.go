@@ -8,8 +8,6 @@ import (
 
 	"github.com/sourcegraph/conc/iter"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
-	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
@@ -50,44 +48,6 @@ func (l *Lane) conclude(ctx context.Context, story *sprints.Story, results ...sp
 	return l.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
 		return sprints.Conclude(state, story, results...)
 	})
-}
-
-// Survey runs the checks and all reviewers on a story's commit at once, and returns
-// its round with their results. It sends nothing back. The reports stay in the
-// journal, so a second survey is free. With pr.checks: remote, ci gives the
-// results of the checks.
-func (l *Lane) Survey(ctx context.Context, story *sprints.Story, ci func(context.Context, gitops.Hash) (pipeline.CheckResults, error)) (sprints.Round, error) {
-	round := story.Round()
-	callers := round.CallsFor(round.Ready()...)
-	answers := make([]sprints.Fact, len(callers))
-	jobs := []func() error{func() (err error) {
-		if rule, _ := round.Pipeline.Rule(pipeline.StepCheck); rule.Remote {
-			round.Checks, err = ci(ctx, round.Head)
-		} else {
-			round.Checks, err = l.Caller.Check(ctx, caller.Subject{Story: story.ID, Product: round.Claim.Product, Parent: round.Head})
-		}
-		return err
-	}}
-	for i, role := range callers {
-		jobs = append(jobs, func() (err error) {
-			answers[i], err = l.ask(ctx, story, role)
-			return err
-		})
-	}
-	if err := runAll(jobs); err != nil {
-		return round, err
-	}
-	for _, answer := range answers {
-		switch f := answer.(type) {
-		case sprints.Reviewed:
-			round.Reviews = append(round.Reviews, f.Review)
-		case sprints.LeanVoted:
-			round.AddLeanVotes(f.Votes, f.Report)
-		}
-	}
-	tally, _ := round.Count()
-	round.Panel = &tally
-	return round, nil
 }
 
 // runAll waits for all the jobs, and returns the first error that is not a stop, or else the first stop.

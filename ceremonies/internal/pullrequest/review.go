@@ -3,8 +3,6 @@ package pullrequest
 import (
 	"context"
 	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -22,23 +20,20 @@ func isReviewFinding(item github.Feedback) bool {
 	return strings.Contains(item.Marker, reviewMark)
 }
 
-// place matches a finding that starts with its file and line.
-var place = regexp.MustCompile("(?s)^[*`]*([^\\s:*`]+):(\\d+)(?:[-–:,]\\d+)*[*`]*\\s*[—–:-]*\\s*(.+)$")
-
 // Compose turns what the reviewers found on someone's pull request into one review.
 func (l *Loop) Compose(round sprints.Round) (github.NewReview, error) {
 	state := l.Journal.State()
 	review := github.NewReview{Key: key(state) + reviewMark + round.Head.Short(), Commit: round.Head}
 	var elsewhere []verdicts.Finding
 	for _, finding := range round.Findings() {
-		m := place.FindStringSubmatch(l.Journal.Paths().Shorten(finding.Text))
-		if m == nil {
+		finding.Text = l.Journal.Paths().Shorten(finding.Text)
+		path, line, rest := finding.Place()
+		if path == "" {
 			elsewhere = append(elsewhere, finding)
 			continue
 		}
-		line, _ := strconv.Atoi(m[2])
-		body := github.Sanitize(fmt.Sprintf("**%s**: %s", finding.Severity, m[3]))
-		review.Notes = append(review.Notes, github.Note{Path: strings.TrimPrefix(m[1], "./"), Line: line, Body: body})
+		body := github.Sanitize(fmt.Sprintf("**%s**: %s", finding.Severity, rest))
+		review.Notes = append(review.Notes, github.Note{Path: path, Line: line, Body: body})
 	}
 	body, err := l.Renderer.PullReview(state, round, elsewhere)
 	review.Body = github.Sanitize(body)

@@ -32,11 +32,18 @@ func IDOf(role roles.Role) sprints.ID { return sprints.ID(nonSprintPrefix + role
 // well, it leaves its install for the next runner. It leaves nothing else, also when
 // ctx ends. After a kill, Sweep removes it.
 func Scratch(ctx context.Context, repo *gitops.Repository, config config.Config, do func(Runner) error) error {
+	config.MaxJobs = 1
+	return ScratchPool(ctx, repo, config, do)
+}
+
+// ScratchPool is Scratch with a worktree for each job that runs at once, up to max_jobs.
+func ScratchPool(ctx context.Context, repo *gitops.Repository, config config.Config, do func(Runner) error) error {
 	return scratch(ctx, pool.Options{Repo: repo, Config: config}, do)
 }
 
 // Fresh is Scratch in a worktree that no job has used before, and none will after.
 func Fresh(ctx context.Context, repo *gitops.Repository, config config.Config, do func(Runner) error) error {
+	config.MaxJobs = 1
 	return scratch(ctx, pool.Options{Repo: repo, Config: config, Fresh: true}, do)
 }
 
@@ -47,7 +54,7 @@ func scratch(ctx context.Context, opts pool.Options, do func(Runner) error) erro
 		return err
 	}
 	defer release()
-	opts.Sprint, opts.Config.MaxJobs = id, 1
+	opts.Sprint = id
 	r, err := open(ctx, opts, nil)
 	if err != nil {
 		return errors.Join(err, journal.Discard(repo, id))

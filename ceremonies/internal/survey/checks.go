@@ -31,8 +31,8 @@ func (s *survey) check(ctx context.Context) error {
 		}
 	}
 	s.result.Checks, s.result.Tests = result.Checks, result.Tests
-	if failure, failed := result.Checks.Failure(); failed {
-		s.explainRedBase(ctx, failure)
+	if failure, failed := result.Checks.Failure(); failed && s.baseFailsToo(failure) {
+		s.result.BaseFailure = baseline.Explain(ctx, s.baseRequest(), failure)
 	}
 	return nil
 }
@@ -53,7 +53,7 @@ func (s *survey) excuse(ctx context.Context, result job.CheckResult, run flake.R
 			return result, err
 		}
 	}
-	if result.Checks.Passed() {
+	if failure, failed := result.Checks.Failure(); !failed || s.baseFailsToo(failure) {
 		return result, nil
 	}
 	return s.retry(ctx, result, run)
@@ -96,7 +96,7 @@ func (s *survey) checkBase(ctx context.Context, onChange pipeline.CheckResults) 
 	if err != nil {
 		return err
 	}
-	s.base, s.result.KnownFailures = &base, base.KnownFailures
+	s.base, s.result.KnownFailures = base, base.KnownFailures
 	for _, dropped := range base.Dropped {
 		// One that the change makes pass still counts.
 		if result, ran := slices.Concat(onChange, s.result.Checks).Named(dropped.Name); !ran || result.Exit != 0 {
@@ -104,21 +104,9 @@ func (s *survey) checkBase(ctx context.Context, onChange pipeline.CheckResults) 
 		}
 	}
 	s.Config.Checks = immutable.Filter(s.Config.Checks, func(check config.Check) bool { return !s.dropped(check.Name) })
-	return s.noteRedBase(ctx)
-}
-
-// noteRedBase takes a change that passes for the fix of a base that does not. A project's
-// first tests are no such fix: they have to prove something, and have nothing to weaken.
-func (s *survey) noteRedBase(ctx context.Context) error {
-	failure, red := s.base.Results.Failure()
-	if !red {
-		return nil
-	}
-	first, err := AddsFirstTests(ctx, s.Repo, s.Base, s.Commit, s.Config.Tests)
-	if first {
-		s.Allowed = []string{"**"}
-	} else {
-		s.baseRed = failure.Name == config.TestCheck
+	if failure, red := base.Results.Failure(); red && failure.Name == config.TestCheck {
+		s.firstTests, err = AddsFirstTests(ctx, s.Repo, s.Base, s.Commit, s.Config.Tests)
+		s.baseRed = !s.firstTests
 	}
 	return err
 }
@@ -134,12 +122,10 @@ func AddsFirstTests(ctx context.Context, repo *gitops.Repository, base, commit g
 	return slices.ContainsFunc(after, isTest), err
 }
 
-// explainRedBase sets BaseFailure, if the base fails as the change does.
-func (s *survey) explainRedBase(ctx context.Context, failure pipeline.CheckResult) {
+// baseFailsToo is true of a setup or a test check that fails on the base as a whole.
+func (s *survey) baseFailsToo(failure pipeline.CheckResult) bool {
 	onBase, red := s.base.Results.Failure()
-	if red && onBase.Name == failure.Name && (s.baseRed || failure.Name == config.SetupCheck) {
-		s.result.BaseFailure = baseline.Explain(ctx, s.baseRequest(), failure)
-	}
+	return red && onBase.Name == failure.Name && !s.firstTests
 }
 
 // creditFixes notes which of the base's failures passed in the run of the checks that was made before they were known.

@@ -6,31 +6,29 @@ package survey
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/baseline"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // Request says what to survey, and how.
 type Request struct {
-	Repo         *gitops.Repository
-	Base, Commit gitops.Hash
-	Kind         backlog.Kind
-	// Allowed are globs of the old tests and check scripts that may change.
-	Allowed []string
-
+	Change
+	Repo      *gitops.Repository
 	Config    config.Config
 	Detection settings.Detection
 	Pipeline  pipeline.Pipeline
 	Jobs      baseline.Runner
+	Secrets   *secrets.Set
 	Note      progress.Note
 }
 
@@ -54,45 +52,88 @@ type survey struct {
 	Request
 	result Result
 	// base is set by checkBase.
-	base *baseline.Result
-	// baseRed is as in proof.Story.
-	baseRed bool
+	base baseline.Result
+	// Where the base's test check fails, either baseRed is set, as in proof.Story, or
+	// firstTests: it has no tests yet, and the change's own still have to prove it.
+	baseRed, firstTests bool
 }
 
 // Run takes the steps. An error means that one could not be taken, and says nothing of the change.
 func Run(ctx context.Context, req Request) (Result, error) {
 	s := &survey{Request: req}
 	s.Config.Checks = req.Config.Checks.With(req.Detection.Optional...)
-	if err := s.check(ctx); err != nil || !s.result.Checks.Passed() || !req.Pipeline.Has(pipeline.StepProve) {
+	rule, proves := req.Pipeline.Rule(pipeline.StepProve)
+	if err := s.check(ctx); err != nil || !s.result.Checks.Passed() || !proves {
 		return s.result, err
 	}
-	if err := s.prove(ctx); err != nil || s.result.Proof.Refusal != "" || s.Config.Proof.Mutants == 0 {
+	if err := s.prove(ctx); err != nil || s.result.Proof.Refusal != "" || !rule.Probe {
 		return s.result, err
+	}
+	err := s.probe(ctx)
+	return s.result, err
+}
+
+func (s *survey) probe(ctx context.Context) error {
+	code, err := s.prover().ChangesCode(ctx, s.story())
+	if err != nil || !code || s.Config.Proof.Mutants == 0 {
+		return err
 	}
 	s.Note.Printf("Breaking the new code on purpose, to see whether the tests notice.")
 	probe, err := s.prover().Probe(ctx, s.story())
+	for i, mutant := range probe.Mutants {
+		probe.Mutants[i].Change = s.Secrets.Redact(mutant.Change)
+	}
 	s.result.Probe = &probe
-	return s.result, err
+	return err
 }
 
 // prove tries the proof again after a refusal that a failure on the base may explain.
 func (s *survey) prove(ctx context.Context) error {
-	if err := s.proveOnce(ctx); err != nil || s.base != nil || !dependsOnBase(s.result.Proof.Fault) {
+	if err := s.proveOnce(ctx); err != nil {
 		return err
 	}
-	if err := s.checkBase(ctx, nil); err != nil {
-		return err
-	}
-	if len(s.base.KnownFailures) == 0 && s.base.Results.Passed() {
+	// A change that fixes a failing test needs no other, and may have to alter it.
+	fault := s.result.Proof.Fault
+	if fault != pipeline.FaultNoTest && fault != pipeline.FaultWeakened {
 		return nil
 	}
-	s.creditFixes()
+	_, wasChecked := s.base.Results.Named(config.TestCheck)
+	if !wasChecked {
+		if err := s.checkBase(ctx, nil); err != nil {
+			return err
+		}
+	}
+	switch {
+	case s.firstTests && fault == pipeline.FaultWeakened:
+		if err := s.moveToBase(ctx, s.result.Proof.Undeclared); err != nil {
+			return err
+		}
+	case !wasChecked && (s.baseRed || len(s.result.KnownFailures) > 0):
+		s.creditFixes()
+	default:
+		return nil
+	}
 	return s.proveOnce(ctx)
 }
 
-// dependsOnBase is true of the faults that a change can seem to have when it fixes a test that failed before.
-func dependsOnBase(fault pipeline.Fault) bool {
-	return fault == pipeline.FaultNoTest || fault == pipeline.FaultWeakened
+// moveToBase leaves files out of the change. The scripts that first run a project's tests weaken none.
+func (s *survey) moveToBase(ctx context.Context, paths []string) error {
+	changes, err := s.Repo.Changes(ctx, s.Base, s.Commit)
+	if err != nil {
+		return err
+	}
+	var edits []gitops.Edit
+	for _, change := range changes {
+		if slices.Contains(paths, change.Path) {
+			edits = append(edits, gitops.Edit{Path: change.Path, Entry: change.New, Remove: change.Deleted()})
+		}
+	}
+	tree, err := s.Repo.EditTree(ctx, s.Base, edits)
+	if err != nil {
+		return err
+	}
+	s.Base, err = product.Commit(ctx, s.Repo, tree, s.Base)
+	return err
 }
 
 func (s *survey) proveOnce(ctx context.Context) error {
@@ -100,6 +141,9 @@ func (s *survey) proveOnce(ctx context.Context) error {
 	proved, err := s.prover().Prove(ctx, s.story())
 	if err != nil {
 		return fmt.Errorf("prove the change: %w", err)
+	}
+	for i, suspicion := range proved.Suspicions {
+		proved.Suspicions[i].Text = s.Secrets.Redact(suspicion.Text)
 	}
 	s.result.Proof = &proved
 	return nil

@@ -209,6 +209,9 @@ func allowedInJobs(cmd *cobra.Command, args []string) bool {
 	case "demo", demoAgentCommand:
 		// The demo makes a repository of its own.
 		return true
+	case "check":
+		// It refuses a job itself, since its exit 1 says that a change does not hold.
+		return true
 	case "send", "watch":
 		// A job sends to its outbox. The journal refuses any other message, and the board's actions.
 		return true

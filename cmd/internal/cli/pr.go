@@ -50,10 +50,11 @@ func newPRReview(a *app) *cobra.Command {
 	var opts pulls.Options
 	cmd := &cobra.Command{
 		Use:     "review <number|url>",
-		Short:   "Have the checks, the verifier, the critic and the panel review a pull request",
+		Short:   "Run the checks, the proof and the reviewers on a pull request, and post one review",
 		Example: "  scrum pr review 42 --dry-run",
 	}
 	cmd.Flags().Bool("dry-run", false, "print the review, and post nothing")
+	addProofFlags(cmd, &opts.Kind, &opts.AllowTestChanges)
 	return a.onPull(cmd, &opts, pulls.Review)
 }
 

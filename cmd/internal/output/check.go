@@ -30,7 +30,7 @@ var testLists = []struct {
 // Check writes the verdict of scrum check.
 func Check(w io.Writer, r check.Report) {
 	if r.Files == 0 {
-		fmt.Fprintf(w, "Nothing to check: %s has no change against %s.\nTo check its last commit: scrum check HEAD --base HEAD~\n", name(r.Change.Name), name(r.Change.BaseName))
+		fmt.Fprintf(w, "Nothing to check: %s has no change against %s.\nTo check the last commit: scrum check HEAD\n", name(r.Change.Name), name(r.Change.BaseName))
 		return
 	}
 	fmt.Fprintf(w, "Checked %s: %s.\n", describeChange(r.Change), text.Count(r.Files, "file"))
@@ -42,6 +42,7 @@ func Check(w io.Writer, r check.Report) {
 	printList(w, "Suspicious lines", immutable.Map(r.Suspicions, func(s pipeline.Suspicion) string { return place(s.Path, s.Line) + "  " + s.Text }))
 	printList(w, "Old tests and check scripts that changed", immutable.Map(r.ChangedTests, describeChangedTest))
 	printList(w, "Notes", r.Notes)
+	printReview(w, r.Review)
 	printVerdict(w, r)
 }
 
@@ -104,6 +105,21 @@ func printProbe(w io.Writer, probe *pipeline.Probe) {
 	}
 }
 
+func printReview(w io.Writer, review *check.Review) {
+	if review == nil {
+		return
+	}
+	fmt.Fprintf(w, "\nThe %s review: %s, for %s.\n", review.Depth, review.Outcome, review.Spent)
+	for _, report := range review.Reports {
+		if !report.Passes {
+			fmt.Fprintf(w, "\nThe %s objects:\n%s", report.Role, Indent(view.Visible(view.Prose(report.Text))))
+		}
+	}
+	printList(w, "Findings", immutable.Map(review.Findings, func(f check.Finding) string {
+		return string(f.Severity) + ": " + strings.TrimSpace(place(f.Path, f.Line)+"  "+text.OneLine(f.Text))
+	}))
+}
+
 func printVerdict(w io.Writer, r check.Report) {
 	if failure, failed := r.Checks.Failure(); failed {
 		printList(w, "These tests fail", immutable.Map(r.TestsThat(check.Fails), describeTest))
@@ -112,7 +128,7 @@ func printVerdict(w io.Writer, r check.Report) {
 	if r.Reason != "" {
 		fmt.Fprintf(w, "\n%s\n", view.Visible(r.Reason))
 	}
-	fmt.Fprintf(w, "\n%s\n", Verdict(r))
+	fmt.Fprintf(w, "\n%s\n", verdict(r))
 	if next := nextStep(r); next != "" {
 		fmt.Fprintf(w, "Next: %s\n", next)
 	}
@@ -120,6 +136,7 @@ func printVerdict(w io.Writer, r check.Report) {
 
 // faults has a few words for each fault.
 var faults = map[pipeline.Fault]string{
+	check.FaultReview:        "the reviewers do not pass it",
 	pipeline.FaultProtected:  "it changes a protected path",
 	pipeline.FaultWeakened:   "the old tests fail on the new code",
 	pipeline.FaultCannotFail: "the checks can no longer fail",
@@ -133,8 +150,8 @@ var faults = map[pipeline.Fault]string{
 	pipeline.FaultFlaky:      "its tests are flaky",
 }
 
-// Verdict is a sentence that says whether a change holds, and why.
-func Verdict(r check.Report) string {
+// verdict is a sentence that says whether a change holds, and why.
+func verdict(r check.Report) string {
 	if failure, failed := r.Checks.Failure(); failed {
 		return "The change does not hold: the check " + name(failure.Name) + " fails."
 	}
@@ -145,7 +162,7 @@ func Verdict(r check.Report) string {
 	case r.Strength == pipeline.ProofCompile:
 		return "The change holds, on weak proof: without it, its tests do not compile or load."
 	case r.Strength == pipeline.ProofWhole:
-		return "The change holds: without it the checks fail, though they name no single test."
+		return "The change holds: without it, the checks fail."
 	case r.Strength == pipeline.ProofUnproved:
 		return "The change holds, unproved: its tests could not be run apart from its code."
 	case r.Strength != pipeline.ProofNotOwed:
@@ -164,6 +181,8 @@ func nextStep(r check.Report) string {
 	switch {
 	case r.Fault == check.FaultChecks:
 		return "fix that, and run `scrum check` again."
+	case r.Fault == check.FaultReview:
+		return "deal with their objections, and run it again."
 	case !r.OK:
 		return ""
 	case r.Probe != nil && len(r.Probe.Survivors()) > 0:
