@@ -46,6 +46,9 @@ type Finding struct {
 	Text     string            `json:"text"`
 	Path     string            `json:"path,omitempty"`
 	Line     int               `json:"line,omitempty"`
+	By       roles.Role        `json:"by"`
+	// Repro is a command that was seen to fail on the change, and exits 0 once the fault is fixed.
+	Repro string `json:"repro,omitempty"`
 }
 
 // The names under which the reviewers see the change.
@@ -134,8 +137,12 @@ func newReview(round sprints.Round, spent calls.Spend) *Review {
 		review.Reports = append(review.Reports, ReviewerReport{Role: report.Role, Passes: report.Passes(), Text: report.Report})
 	}
 	for _, finding := range round.Findings() {
-		path, line, rest := finding.Place()
-		review.Findings = append(review.Findings, Finding{Severity: finding.Severity, Text: rest, Path: path, Line: line})
+		own := Finding{Severity: finding.Severity, By: finding.By}
+		own.Path, own.Line, own.Text = finding.Place()
+		if finding.Repro.Confirmed() {
+			own.Repro = finding.Repro.Command
+		}
+		review.Findings = append(review.Findings, own)
 	}
 	return review
 }

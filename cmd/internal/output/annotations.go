@@ -79,7 +79,7 @@ func annotations(r check.Report) (all []annotation) {
 			if finding.Severity.Blocks() {
 				level = levelError
 			}
-			all = append(all, annotation{level, "A reviewer's finding: " + string(finding.Severity), finding.Text, finding.Path, finding.Line})
+			all = append(all, annotation{level, "A reviewer's finding: " + string(finding.Severity), describeFinding(finding), finding.Path, finding.Line})
 		}
 	}
 	for _, suspicion := range r.Suspicions {

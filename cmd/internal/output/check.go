@@ -116,8 +116,15 @@ func printReview(w io.Writer, review *check.Review) {
 		}
 	}
 	printList(w, "Findings", immutable.Map(review.Findings, func(f check.Finding) string {
-		return string(f.Severity) + ": " + strings.TrimSpace(place(f.Path, f.Line)+"  "+text.OneLine(f.Text))
+		return string(f.Severity) + ": " + strings.TrimSpace(place(f.Path, f.Line)+"  "+describeFinding(f))
 	}))
+}
+
+func describeFinding(f check.Finding) string {
+	if f.Repro == "" {
+		return text.OneLine(f.Text)
+	}
+	return text.OneLine(f.Text) + " (seen to fail: " + f.Repro + ")"
 }
 
 func printVerdict(w io.Writer, r check.Report) {
