@@ -9,13 +9,13 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 )
 
-// ChangesCode reports whether a story changes more than tests, check scripts and documents. It runs no check.
+// ChangesCode reports whether a story changes code that a test could notice. It runs no check.
 func (p Prover) ChangesCode(ctx context.Context, story Story) (bool, error) {
 	t, err := p.newTrial(ctx, story)
 	if err != nil {
 		return false, err
 	}
-	return slices.ContainsFunc(t.changed, file.isCode), nil
+	return slices.ContainsFunc(t.changed, t.changesBehaviour), nil
 }
 
 // Locator returns a function that finds a test in the story's commit, by its title in a

@@ -15,12 +15,11 @@ import (
 // maxVerdictLines is how many lines a list of the verdict has. The JSON has the rest.
 const maxVerdictLines = 10
 
-// testLists has what is said of the tests with each result, in the verdict's order.
+// testLists has what is said of the tests that prove nothing, in the verdict's order.
 var testLists = []struct {
 	result  check.TestResult
 	heading string
 }{
-	{check.Proves, "Proved by these tests, which fail without the change"},
 	{check.Hollow, "Hollow: these pass when the new functions do nothing"},
 	{check.PassesAnyway, "These pass without the change too"},
 	{check.Skipped, "Skipped"},
@@ -35,6 +34,11 @@ func Check(w io.Writer, r check.Report) {
 	}
 	fmt.Fprintf(w, "Checked %s: %s.\n", describeChange(r.Change), text.Count(r.Files, "file"))
 	printChecks(w, r)
+	proving := "Proved by these tests, which fail without the change"
+	if r.Strength == pipeline.ProofCompile {
+		proving = "These tests do not compile or load without the change"
+	}
+	printList(w, proving, immutable.Map(r.TestsThat(check.Proves), describeTest))
 	for _, list := range testLists {
 		printList(w, list.heading, immutable.Map(r.TestsThat(list.result), describeTest))
 	}
@@ -81,7 +85,7 @@ func describeTest(test check.Test) string {
 	if test.Path == "" || test.Path == test.Name {
 		return test.Name
 	}
-	return test.Name + "  (" + place(test.Path, test.Line) + ")"
+	return place(test.Path, test.Line) + "  " + strings.TrimPrefix(test.Name, test.Path+": ")
 }
 
 func describeChangedTest(test check.ChangedTest) string {
@@ -167,7 +171,7 @@ func verdict(r check.Report) string {
 	}
 	switch {
 	case r.Strength == pipeline.ProofCompile:
-		return "The change holds, on weak proof: without it, its tests do not compile or load."
+		return "The change holds, on weak proof: no test was seen to run and fail without it."
 	case r.Strength == pipeline.ProofWhole:
 		return "The change holds: without it, the checks fail."
 	case r.Strength == pipeline.ProofUnproved:
