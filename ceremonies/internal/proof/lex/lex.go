@@ -203,3 +203,13 @@ func (s *Source) pairBrackets() {
 		s.Malformed = true
 	}
 }
+
+// LineEnd returns the index of the first token on a later line than one, outside
+// any brackets that open on the way, or of the bracket that closes around it.
+func (s *Source) LineEnd(i int) int {
+	i = s.Next(i)
+	for i < len(s.Tokens) && !s.At(i).StartsLine && !s.At(i).Closes() {
+		i = s.Next(i)
+	}
+	return min(i, len(s.Tokens))
+}

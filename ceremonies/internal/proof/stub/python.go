@@ -18,14 +18,6 @@ func readPython(o *outline) bool {
 	return pythonReader{o}.suite(0, len(o.Tokens), "", true)
 }
 
-func (r pythonReader) lineEnd(i, end int) int {
-	i = r.Next(i)
-	for i < end && !r.At(i).StartsLine {
-		i = r.Next(i)
-	}
-	return min(i, end)
-}
-
 func (r pythonReader) indent(i int) string {
 	before := r.Text[:r.At(i).Start]
 	return before[len(strings.TrimRight(before, " \t")):]
@@ -34,12 +26,12 @@ func (r pythonReader) indent(i int) string {
 func (r pythonReader) statement(first, end int) pythonStatement {
 	s := pythonStatement{first: first, head: first}
 	for s.head < end && r.At(s.head).Is("@") {
-		s.head = r.lineEnd(s.head, end)
+		s.head = r.LineEnd(s.head)
 	}
-	s.block = r.lineEnd(s.head, end)
+	s.block = r.LineEnd(s.head)
 	s.end = s.block
 	for s.end < end && len(r.indent(s.end)) > len(r.indent(first)) {
-		s.end = r.lineEnd(s.end, end)
+		s.end = r.LineEnd(s.end)
 	}
 	return s
 }
@@ -158,7 +150,7 @@ func (r pythonReader) function(s pythonStatement, named int, scope string) bool 
 	}
 	r.calls = append(r.calls, r.callsIn(parameters, colon)...)
 	first := colon + 1
-	if r.At(first).Kind == lex.String && r.lineEnd(first, s.end) == first+1 {
+	if r.At(first).Kind == lex.String && r.LineEnd(first) == first+1 {
 		first++
 	}
 	f := &function{
@@ -186,7 +178,7 @@ func (r pythonReader) function(s pythonStatement, named int, scope string) bool 
 	}
 	r.addFunction(f, first, s.end)
 	// Indentation is part of the code.
-	for i := first; i < s.end; i = r.lineEnd(i, s.end) {
+	for i := first; i < s.end; i = r.LineEnd(i) {
 		f.code += "\n" + strings.TrimPrefix(r.indent(i), r.indent(first))
 	}
 	return true
