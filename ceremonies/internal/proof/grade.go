@@ -32,6 +32,11 @@ func (t *trial) credit(ctx context.Context, without outcome) error {
 		t.creditRedBase(r)
 		return nil
 	}
+	if weak := t.weakFailures(r, without); len(weak) > 0 {
+		if err := t.tryEmptied(ctx, r, weak); err != nil {
+			return err
+		}
+	}
 	if err := t.tryUnreached(ctx, r); err != nil {
 		return err
 	}
@@ -42,6 +47,9 @@ func (t *trial) credit(ctx context.Context, without outcome) error {
 func (t *trial) creditSuite(ctx context.Context, without outcome) error {
 	if without.strength == pipeline.ProofCompile {
 		t.suiteWithoutCode = pipeline.OutcomeBroken
+	}
+	if err := t.tryEmptiedSuite(ctx); err != nil {
+		return err
 	}
 	switch t.suiteWithoutCode {
 	case pipeline.OutcomeHollow:
