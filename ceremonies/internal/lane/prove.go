@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/render"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
@@ -26,6 +27,7 @@ func (l *Lane) prove(ctx context.Context, story *sprints.Story) error {
 	}
 	if rule, _ := round.Pipeline.Rule(pipeline.StepProve); rule.Remote {
 		unproved := pipeline.Proof{Strength: pipeline.ProofUnproved, Notes: []string{"The checks run only in CI, so neither the guards nor fail-first ran. Look closely at the tests."}}
+		unproved.Criteria = immutable.Map(round.Claim.Tests, unproved.Measured)
 		return l.conclude(ctx, story, sprints.Proved{Story: story.ID, Proof: unproved})
 	}
 	if story.Amends() {
