@@ -41,10 +41,14 @@ func (t *trial) weakFailures(r results, without outcome) []job.TestResult {
 // tryEmptied runs tests that need the story's new names against functions that do nothing.
 // That is broken code, so it is confined like a mutant. A test that gets no verdict stays as it was.
 func (t *trial) tryEmptied(ctx context.Context, r results, tests []job.TestResult) error {
+	tried := 0
 	return t.withEmptied(ctx, tests, func(e experiment, version stub.Version) (bool, error) {
+		tried++
 		ended, err := t.runEach(ctx, e)
 		for _, test := range ended {
 			switch {
+			case tried > 1 && r.of(test) == untouched:
+				// A later version empties old functions too, which fails their old tests.
 			case test.Status == job.TestFailed:
 				t.withoutCode[test.Title()] = pipeline.OutcomeFailed
 			case test.Status != job.TestPassed || !version.Complete:
