@@ -32,7 +32,7 @@ func (l *Loop) Compose(round sprints.Round) (github.NewReview, error) {
 			elsewhere = append(elsewhere, finding)
 			continue
 		}
-		body := github.Sanitize(fmt.Sprintf("**%s**: %s", finding.Severity, rest))
+		body := github.Sanitize(fmt.Sprintf("**%s**: %s (%s)", finding.Severity, rest, finding.By))
 		review.Notes = append(review.Notes, github.Note{Path: path, Line: line, Body: body})
 	}
 	body, err := l.Renderer.PullReview(state, round, elsewhere)
