@@ -98,6 +98,6 @@ func examineFailure(ctx context.Context, req baseline.Request, base baseline.Res
 var noTestNames = Diagnosis{
 	Subject: "test names", Health: Warning,
 	Detail: "the test check names no single test, so a story's proof is only that the whole check fails twice, once with no other running",
-	Fix: "have it print TAP (`node --test --test-reporter=tap`, `bats --tap`), or write JUnit XML to junit.xml or a path in proof.junit " +
-		"(`pytest --junitxml=junit.xml`, `vitest --reporter=junit --outputFile=junit.xml`); a plain `go test` or `pytest` command needs nothing",
+	Fix: "have it print TAP (`bats --tap`), or write JUnit XML to junit.xml or a path in proof.junit; " +
+		"go test, Cargo, pytest, unittest, Vitest, Jest, Mocha and node:test need neither, unless they run in a container or under tox, or go test's or Cargo's output is piped",
 }

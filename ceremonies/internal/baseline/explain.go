@@ -125,7 +125,7 @@ func checkHints(req Request, failure pipeline.CheckResult) (hints []string) {
 		hints = append(hints, "Failing tests are left alone as known failures only if at least half of their suite passes, and they keep nothing else from running. "+
 			"Where the command runs several things, set `checks` to run each by itself.")
 	case failure.Name == config.TestCheck && !req.ToFix:
-		hints = append(hints, "A few failing tests would be left alone as known failures if the runner named its tests, in TAP or in junit.xml.")
+		hints = append(hints, "A few failing tests would be left alone as known failures if their names could be read. A runner that is not read by itself can print TAP, or write junit.xml.")
 	}
 	if _, err := os.Stat(settings.RememberedPath(req.Repo)); err == nil && req.TestDetected {
 		hints = append(hints, "These commands were an agent's proposal. `scrum config init --agent` asks for a new one.")

@@ -42,7 +42,7 @@ func TestMain(m *testing.M) {
 	if sysroot, err := exec.Command("rustc", "--print", "sysroot").Output(); err == nil {
 		os.Setenv("PATH", strings.TrimSpace(string(sysroot))+"/bin:"+os.Getenv("PATH"))
 	}
-	gittest.Main(m, "git-lfs", "node", "npm", "npx", "python3", "mkfifo", "pre-commit", "go", "make", "pytest", "cargo", "rustc", "rustdoc", "cc", "ld")
+	gittest.Main(m, "git-lfs", "node", "npm", "npx", "python3", "mkfifo", "pre-commit", "go", "make", "pytest", "coverage", "cargo", "rustc", "rustdoc", "cc", "ld")
 }
 
 func TestContract(t *testing.T) {

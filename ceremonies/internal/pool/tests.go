@@ -156,10 +156,12 @@ func (r *Runner) runAndRead(ctx context.Context, l *lease, hooked *testreport.Ru
 	if cut > 0 {
 		// A test that is missing from a list would pass for one that never ran.
 		log = os.DevNull
-		run.Output += fmt.Sprintf("\n[The output was over %d MB, so no single test was read from it. A JUnit report has no such limit.]\n", itemizedLimit.Head>>20)
 	}
 	if run.Report, err = hooked.Read(log); err != nil {
 		return run, err
+	}
+	if cut > 0 && len(run.Tests) == 0 {
+		run.Output += fmt.Sprintf("\n[The output was over %d MB, so no single test was read from it. A JUnit report has no such limit.]\n", itemizedLimit.Head>>20)
 	}
 	if run.PlainLog != nil {
 		if err := atomicfile.Write(run.Log, bytes.NewReader(run.PlainLog), 0o600); err != nil {

@@ -55,6 +55,8 @@ type cargoTarget struct {
 	waiting, speaking string
 	// inFailures means that the results are over, and what follows is the tests' own output.
 	inFailures bool
+	// listed are the failures in the closing list, whose results other output may have garbled.
+	listed []string
 }
 
 func newCargoReader(found *collector, tree fs.FS) *cargoReader {
@@ -73,8 +75,13 @@ func (r *cargoReader) read(line string) {
 		}
 		r.readBuild(line)
 	case strings.HasPrefix(line, "test result: "):
-		// Doc tests may come in two runs.
+		if strings.HasPrefix(line, "test result: FAILED") {
+			for _, test := range b.listed {
+				b.set(test, job.TestFailed)
+			}
+		}
 		r.flush()
+		// Doc tests may come in two runs.
 		r.open(b.name, b.source)
 	case line == "failures:" || line == "successes:":
 		b.inFailures = true
@@ -137,7 +144,7 @@ func (b *cargoTarget) readResult(line string) {
 		b.set(b.waiting, cargoStatuses[match[1]])
 		b.waiting = ""
 	} else if strings.HasSuffix(line, "ok") && b.waiting != "" {
-		// The test printed no newline. If it failed after all, the list of failures says so.
+		// The test may have printed no newline. A later result corrects this one.
 		b.set(b.waiting, job.TestPassed)
 	}
 }
@@ -146,7 +153,9 @@ func (b *cargoTarget) readFailure(line string) {
 	if match := cargoOutput().FindStringSubmatch(line); match != nil {
 		b.speaking = match[1]
 	} else if line == "failures:" {
-		b.speaking = ""
+		b.speaking, b.listed = "", nil
+	} else if test, ok := strings.CutPrefix(line, "    "); ok && b.speaking == "" {
+		b.listed = append(b.listed, test)
 	} else if cargoPanic().MatchString(line) && !strings.HasPrefix(b.messages[b.speaking], "panic: ") {
 		b.messages[b.speaking] = "panic: "
 	} else if b.speaking != "" && len(b.messages[b.speaking]) < maxRawMessage && !strings.HasPrefix(line, "note: run with") {

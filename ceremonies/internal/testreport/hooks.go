@@ -26,6 +26,9 @@ import (
 //go:embed hooks
 var hookFiles embed.FS
 
+// nodeHooks is where Node's coverage does not count them as the project's code.
+const nodeHooks = "node_modules/scrum"
+
 var shimmedTools = []string{"go", "cargo", "node", "python", "python3", "pytest", "coverage", "uv", "poetry"}
 
 // Run is one run of a test command.
@@ -76,15 +79,13 @@ var (
 
 // HooksFailed reports whether a command may have failed for the hooks alone, as Node does where it may not read them.
 func (r *Run) HooksFailed(output string, report Report) bool {
-	return len(report.Tests) == 0 && strings.Contains(output, r.HookDir) && hookError().MatchString(output)
+	return len(report.Tests) == 0 && (strings.Contains(output, r.HookDir) || strings.Contains(output, `File "<scrum_`))
 }
-
-var hookError = lazy.Regexp(`ERR_ACCESS_DENIED|internal/preload|/bin/\w+: (Permission denied|not found)|scrum_\w+\.py", line`)
 
 func (r *Run) path(name string) string { return filepath.Join(r.HookDir, name) }
 
 func (r *Run) preload() string {
-	return `--require "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(r.path("node/preload.cjs")) + `"`
+	return `--require "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(r.path(nodeHooks+"/preload.cjs")) + `"`
 }
 
 func (r *Run) writeHooks(searchPath string) error {
@@ -99,7 +100,10 @@ func (r *Run) writeHooks(searchPath string) error {
 	if err := errors.Join(os.RemoveAll(r.HookDir), os.CopyFS(r.HookDir, files), os.Mkdir(r.path("bin"), 0o700)); err != nil {
 		return err
 	}
-	errs := []error{os.WriteFile(r.path("settings.json"), settings, 0o600), r.selectGo(), r.selectCargo(), r.selectNodeTests()}
+	errs := []error{
+		os.Mkdir(r.path("node_modules"), 0o700), os.Rename(r.path("node"), r.path(nodeHooks)),
+		os.WriteFile(r.path("settings.json"), settings, 0o600), r.selectGo(), r.selectCargo(), r.selectNodeTests(),
+	}
 	for _, tool := range shimmedTools {
 		// A script may ask whether a tool is installed, or put it on PATH itself.
 		if isInstalled(tool, searchPath) || strings.Contains(r.Command, tool+" test") {

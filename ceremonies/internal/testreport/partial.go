@@ -15,7 +15,7 @@ import (
 var (
 	failFastFlag = regexp.MustCompile(`^--?(fail-?fast|bail|exitfirst|maxfail|stop-on-(failure|defect))\b`)
 	// runsSeveral matches a word of a command that runs several scripts or packages, of which one may name no test.
-	runsSeveral = regexp.MustCompile(`^(run-[sp]|npm-run-all2?|concurrently|turbo|nx|lerna|just|task|tox|nox|--workspaces|--recursive|foreach)$`)
+	runsSeveral = regexp.MustCompile(`^(run-[sp]|npm-run-all2?|concurrently|turbo|nx|lerna|just|task|tox|nox|--workspaces|-ws|--recursive|foreach|/\^.+/)$`)
 	// runsTests matches a program, a subcommand or a script that may run tests.
 	runsTests = regexp.MustCompile(`(?i)test|spec|^check\b|jest|mocha|^(tap|ava|bats|prove)$`)
 	// stoppedEarly is how TAP, pytest and Maven say that they left tests out.
@@ -27,6 +27,8 @@ var (
 
 	// noPrograms are the commands that only prepare a shell.
 	noPrograms = []string{"cd", "export", "set", "echo", "test", "[", ".", "mkdir", "rm"}
+	// runners may stand anywhere in a command, behind one such as nyc or coverage.
+	runners = []string{"--test", "jest", "mocha", "vitest", "pytest", "unittest"}
 	// linters may well be given a directory of tests.
 	linters = []string{"eslint", "xo", "standard", "prettier", "biome", "tsc", "ruff", "flake8", "mypy", "shellcheck"}
 )
@@ -58,7 +60,8 @@ func isTestRun(args []string) bool {
 		words = 3
 	}
 	isLinter := func(word string) bool { return slices.Contains(linters, word) }
-	return slices.Contains(args, "--test") || !slices.ContainsFunc(args[:words], isLinter) && slices.ContainsFunc(args[:words], runsTests.MatchString)
+	isRunner := func(word string) bool { return slices.Contains(runners, word) }
+	return !slices.ContainsFunc(args[:words], isLinter) && (slices.ContainsFunc(args, isRunner) || slices.ContainsFunc(args[:words], runsTests.MatchString))
 }
 
 // runsPosttest reports whether a package manager would run a further script if the tests passed.

@@ -8,6 +8,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 )
 
+const recordsFile = "results.jsonl"
+
 // record is a line that a hook wrote: a test's result, or an event of its runner.
 type record struct {
 	job.TestResult

@@ -3,6 +3,7 @@ package testreport
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/internal/immutable"
@@ -16,7 +17,8 @@ func CanSelect(tests []job.TestResult) bool {
 	size := 0
 	for _, test := range tests {
 		size += len(test.File) + len(test.Name)
-		if test.Runner == "" || test.Name == "" || strings.ContainsRune(test.Name, 0) {
+		// A name that was cut short is not the runner's.
+		if test.Runner == "" || test.Name == "" || len(test.Name) > maxName-utf8.UTFMax || strings.ContainsRune(test.Name, 0) {
 			return false
 		}
 	}
@@ -30,10 +32,17 @@ func Answers(tests, chosen []job.TestResult, passed bool) bool {
 	for _, test := range tests {
 		ran[test.Title()] = true
 	}
-	if passed {
-		return !slices.ContainsFunc(chosen, func(test job.TestResult) bool { return !ran[test.Title()] })
+	red := immutable.Filter(tests, func(test job.TestResult) bool { return test.Status.Red() })
+	for _, test := range chosen {
+		// What does not load hides tests in any run, and so does a Go test that fails before its subtests, or panics.
+		hides := func(failure job.TestResult) bool {
+			return failure.Name == "" || failure.Name == failure.File || failure.Runner == job.GoTest && failure.Suite == test.Suite
+		}
+		if !ran[test.Title()] && !slices.ContainsFunc(red, hides) {
+			return false
+		}
 	}
-	return slices.ContainsFunc(tests, func(test job.TestResult) bool { return test.Status.Red() })
+	return passed || len(red) > 0
 }
 
 func (r *Run) chosen(runner job.TestRunner) []job.TestResult {

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -50,10 +49,12 @@ type Report struct {
 func (r *Run) Read(logPath string) (Report, error) {
 	defer os.RemoveAll(r.HookDir) // The hooks' records may hold secrets.
 	hooked, inLog, inReports := r.collector(), r.collector(), r.collector()
-	if err := readFile(r.path("results.jsonl"), func(file io.Reader) error { return readRecords(hooked, file) }); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Report{}, fmt.Errorf("read test results: %w", err)
+	if isFile(os.DirFS(r.HookDir), recordsFile) {
+		if err := hooked.readFile(r.path(recordsFile), readRecords); err != nil {
+			return Report{}, fmt.Errorf("read test results: %w", err)
+		}
 	}
-	if err := readFile(logPath, func(file io.Reader) error { return readLog(inLog, file) }); err != nil {
+	if err := inLog.readFile(logPath, readLog); err != nil {
 		return Report{}, fmt.Errorf("read test log: %w", err)
 	}
 	if err := readReports(inReports, r.JUnit, r.started); err != nil {
@@ -99,13 +100,13 @@ func merge(tests, inReports []job.TestResult) []job.TestResult {
 	return append(own, slices.DeleteFunc(others, repeats)...)
 }
 
-func readFile(path string, read func(io.Reader) error) error {
+func (c *collector) readFile(path string, read func(*collector, io.Reader) error) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return read(file)
+	return read(c, file)
 }
 
 // readLog offers every line to each format, as one command may run several runners.

@@ -80,6 +80,9 @@ func TestReadLog(t *testing.T) {
 			"api|from_outside|passed", "crates/a/src/lib.rs (doc)|one|passed", "my_lib::inner::tests|fails|failed", "my_lib::inner::tests|ignored|skipped",
 			"my_lib::inner::tests|panics|passed", "my_lib::inner::tests|works|passed", "other|at_the_top|passed",
 		}},
+		"cargo with the tests' own output": {"     Running unittests src/lib.rs (target/debug/deps/a-0123456789abcdef)\nrunning 3 tests\n" +
+			"test one ... hello\nok\ntest two ... hiok\nhotest three ... FAILED\nfailures:\n\nfailures:\n    three\n\ntest result: FAILED.\n",
+			[]string{"a|one|passed", "a|three|failed", "a|two|passed"}},
 		"TAP with times": {"ok 1 - a # time=1.5ms\n", []string{"|a|passed"}},
 		"node":           {sample(t, "node.tap"), node},
 		"node with CRLF": {strings.ReplaceAll(sample(t, "node.tap"), "\n", "\r\n"), node},

@@ -4,11 +4,15 @@ const report = require('./report.cjs');
 
 let hooked = false;
 let owner;
+let claimed = false;
+// A test that has passed may still fail, by an error that it leaves behind.
+const passed = new Set();
 
 // A Mocha that a test makes in this process is none of the check's.
 function isOwn(mocha) {
-  if (!owner && !process.env.SCRUM_IN_TESTS) {
+  if (!owner && (claimed || !process.env.SCRUM_IN_TESTS)) {
     owner = mocha;
+    claimed = true;
     report.claim();
     report.begin();
   }
@@ -26,18 +30,14 @@ function narrow(suite, chosen) {
   suite.suites.forEach((inner) => narrow(inner, chosen));
 }
 
+// What is broken is a hook, which stands for its suite.
+function record(test, status, message) {
+  const { file, suite } = place(test);
+  report.record('mocha', file, suite, status === 'broken' ? '' : test.title, status, message);
+}
+
 function listen(runner) {
   let ended = 0;
-  const passed = new Set();
-  const record = (test, status, message) => {
-    const { file, suite } = place(test);
-    report.record('mocha', file, suite, test.type === 'test' || status !== 'broken' ? test.title : '', status, message);
-  };
-  // A test that has passed may still fail, by an error that it leaves behind.
-  const flush = () => {
-    passed.forEach((test) => record(test, 'passed'));
-    passed.clear();
-  };
   runner.on('pass', (test) => passed.add(test));
   runner.on('pending', (test) => record(test, 'skipped'));
   runner.on('fail', (test, error) => {
@@ -45,13 +45,16 @@ function listen(runner) {
     record(test, test.type === 'test' ? 'failed' : 'broken', report.describe(error));
   });
   runner.on('test end', () => ended++);
-  runner.on('end', () => ended >= runner.total && report.end());
-  process.on('exit', flush);
+  runner.on('end', () => {
+    if (ended >= runner.total) report.end();
+    owner = undefined;
+  });
 }
 
 module.exports = (Mocha) => {
   if (hooked || typeof Mocha !== 'function' || !Mocha.Runner || !Mocha.prototype.loadFiles) return;
   hooked = true;
+  process.on('exit', () => passed.forEach((test) => record(test, 'passed')));
   const { run, loadFiles, loadFilesAsync } = Mocha.prototype;
 
   function watchLoading(mocha) {

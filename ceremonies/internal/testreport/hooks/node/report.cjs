@@ -4,7 +4,7 @@ const { appendFileSync, readFileSync } = require('fs');
 const path = require('path');
 const { stringify } = JSON;
 
-const hooks = path.dirname(__dirname);
+const hooks = path.join(__dirname, '../..');
 const bin = path.join(hooks, 'bin');
 const settings = JSON.parse(readFileSync(path.join(hooks, 'settings.json'), 'utf8'));
 

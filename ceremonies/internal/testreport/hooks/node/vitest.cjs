@@ -45,7 +45,8 @@ exports.Reporter = class {
 
 function isVitestRun([, program, ...args]) {
   try {
-    return /vitest(\.mjs)?$/.test(program) && realpathSync(program).endsWith('/vitest/vitest.mjs') && !/^(bench|init|list)$/.test(args[0]);
+    const script = path.basename(program) === 'vitest' ? realpathSync(program) : program;
+    return script.endsWith('/vitest/vitest.mjs') && !/^(bench|init|list)$/.test(args[0]);
   } catch (error) {
     return false;
   }

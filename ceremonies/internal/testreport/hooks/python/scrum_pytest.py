@@ -55,7 +55,10 @@ class Plugin:
     def pytest_load_initial_conftests(self, early_config):
         if self.report.chosen is not None:
             early_config.known_args_namespace.cov_fail_under = 0
-        yield
+        _, error, _ = (yield).excinfo or (None, None, None)
+        if type(error).__name__ == "ConftestImportFailure":
+            file, cause = relative(str(error.path)), error.__cause__ or error
+            self.report.record(file, file, "", "broken", type(cause).__name__ + ": " + str(cause))
 
     @hook(hookwrapper=True)
     def pytest_cmdline_main(self, config):

@@ -1,9 +1,8 @@
-"""What the hooks of pytest and unittest share."""
+"""What the hooks of pytest and unittest share. sitecustomize provides HERE."""
 import json
 import os
 import re
 
-HERE = os.path.dirname(os.path.abspath(__file__))
 HOOKS = os.path.dirname(HERE)
 with open(os.path.join(HOOKS, "settings.json"), encoding="utf-8") as settings_file:
     SETTINGS = json.load(settings_file)

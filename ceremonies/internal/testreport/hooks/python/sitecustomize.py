@@ -3,39 +3,21 @@ import os
 import sys
 
 HERE = os.path.dirname(os.path.abspath(__file__))
+# The hooks run under names that are no file's, so that coverage does not count them as the project's code.
+LOADER = """
+def load(name):
+    module = sys.modules[name] = type(sys)(name)
+    module.HERE, module.load = HERE, load
+    with open(HERE + "/" + name + ".py", "rb") as source:
+        exec(compile(source.read(), "<" + name + ">", "exec"), vars(module))
+    return module
 
-
-class AfterImport:
-    """Hooks a runner once the module that runs its tests has been imported."""
-
-    waiting = {"_pytest.config": "scrum_pytest", "unittest.runner": "scrum_unittest"}
-
-    def find_spec(self, name, path=None, target=None):
-        hook = self.waiting.pop(name, None)
-        if hook is None:
-            return None
-        import importlib.util
-
-        spec = importlib.util.find_spec(name)
-        if spec is not None and hasattr(spec.loader, "__dict__") and not isinstance(spec.loader, type):
-            execute = spec.loader.exec_module
-
-            def exec_module(module):
-                execute(module)
-                if module.__name__ == name:
-                    sys.path.insert(0, HERE)
-                    try:
-                        __import__(hook).install(module)
-                    finally:
-                        sys.path.remove(HERE)
-
-            spec.loader.exec_module = exec_module
-        return spec
-
+load("scrum_import")
+"""
 
 sys.path[:] = [entry for entry in sys.path if entry != HERE]
 if sys.version_info >= (3, 6) and not os.environ.get("SCRUM_IN_TESTS"):
-    sys.meta_path.insert(0, AfterImport())
+    exec(LOADER, {"sys": sys, "HERE": HERE})
 
 # This file hides the system's or the project's own, if there is one.
 _this = sys.modules.pop("sitecustomize")
