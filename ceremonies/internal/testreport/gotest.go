@@ -32,7 +32,7 @@ func parseEvent(line []byte) (goEvent, bool) {
 
 // Plain turns the events of go test -json into the text that go test prints without the flag.
 func Plain(output []byte) []byte {
-	reader := newGoReader(&collector{})
+	reader := newGoReader(&collector{}) // Its tests are of no use here.
 	for line := range bytes.Lines(output) {
 		reader.read(bytes.TrimSuffix(line, []byte("\n")))
 	}

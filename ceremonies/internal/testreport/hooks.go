@@ -44,7 +44,7 @@ type Run struct {
 	Only []job.TestResult
 	// SkipGo are the functions of the Go tests to leave out.
 	SkipGo []string
-	// Secrets, if set, are redacted from the tests' messages.
+	// Secrets, if set, are redacted from the tests' names and messages.
 	Secrets *redact.Set
 
 	started time.Time

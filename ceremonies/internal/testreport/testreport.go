@@ -175,22 +175,21 @@ func (c *collector) add(test job.TestResult) {
 		return
 	}
 	*count++
-	test.Suite, test.Name = clip(c.relative(test.Suite)), clip(c.relative(test.Name))
-	if test.File = c.relative(test.File); !filepath.IsLocal(test.File) {
+	test.Suite, test.Name = clip(c.clean(test.Suite)), clip(c.clean(test.Name))
+	if test.File = c.clean(test.File); !filepath.IsLocal(test.File) {
 		test.File = ""
 	}
-	if test.Message = text.StripANSI(text.Head(test.Message, maxRawMessage)); test.Message != "" && c.secrets != nil {
-		test.Message = c.secrets.Redact(test.Message)
-	}
-	test.Message = strings.Clone(text.Head(text.OneLine(c.relative(test.Message)), maxMessage))
+	message := c.clean(text.StripANSI(text.Head(test.Message, maxRawMessage)))
+	test.Message = strings.Clone(text.Head(text.OneLine(message), maxMessage))
 	c.tests = append(c.tests, test)
 }
 
-func (c *collector) relative(name string) string {
-	if c.root == "" {
-		return name
+// clean takes the secrets and the worktree's path out of what a runner wrote.
+func (c *collector) clean(written string) string {
+	if c.secrets != nil {
+		written = c.secrets.Redact(written)
 	}
-	return strings.ReplaceAll(name, c.root+"/", "")
+	return strings.ReplaceAll(written, c.root+"/", "")
 }
 
 func clip(name string) string {

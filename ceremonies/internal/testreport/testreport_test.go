@@ -119,6 +119,21 @@ func TestMessages(t *testing.T) {
 	}
 }
 
+func TestRecordsAreRedactedAndRemoved(t *testing.T) {
+	var secrets redact.Set
+	secrets.Add(redact.Match{Name: "KEY", Value: "s3cr3t-0123456789"})
+	run := Run{Root: "/project", HookDir: t.TempDir(), Secrets: &secrets}
+	records := write(t, run.HookDir, recordsFile, `{"Name":"a[s3cr3t-0123456789]","Status":"failed","Message":"Error: s3cr3t-0123456789"}`)
+	report, err := run.Read(os.DevNull)
+	want := []job.TestResult{{Name: "a[[redacted KEY]]", Status: job.TestFailed, Message: "Error: [redacted KEY]"}}
+	if diff := cmp.Diff(want, report.Tests); err != nil || diff != "" {
+		t.Errorf("%v (-want +got):\n%s", err, diff)
+	}
+	if _, err := os.Stat(records); err == nil {
+		t.Error("the records are still there")
+	}
+}
+
 func TestJUnitFileAndMessage(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir, "spec/a_spec.rb", "")

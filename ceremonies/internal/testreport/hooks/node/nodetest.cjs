@@ -35,9 +35,12 @@ function begin() {
   process.on('beforeExit', () => (drained = true));
   process.on('uncaughtExceptionMonitor', (error) => (uncaught = uncaught || report.describe(error)));
   process.on('exit', (code) => {
-    // As in Node's own report, a file stands for a test if it has none, or fails without one.
-    if (code !== 0 && !failed) report.record('node:test', file, [], file, /^SyntaxError/.test(uncaught) ? 'broken' : 'failed', uncaught);
-    if (code === 0 && recorded === 0) report.record('node:test', file, [], file, 'passed');
+    if (code !== 0 && !failed && (/^SyntaxError/.test(uncaught) || report.isMissingModule(uncaught))) {
+      report.record('node:test', file, [file], '', 'broken', uncaught);
+    } else if (code === 0 ? recorded === 0 : !failed) {
+      // As in Node's own report, a file stands for a test if it has none, or fails without one.
+      report.record('node:test', file, [], file, code === 0 ? 'passed' : 'failed', uncaught);
+    }
     if (drained || recorded === 0 || process.execArgv.includes('--test-force-exit')) report.end();
   });
 }

@@ -61,7 +61,9 @@ exports.describe = (error) => {
   return `${type}: ${error.message}`;
 };
 
+exports.isMissingModule = (message) => /^\w*Error.*: (Cannot find (module|package)|Failed to (load url|resolve import))/.test(message);
+
 exports.record = (Runner, File, Suite, Name, Status, message = '') => {
-  if (Status === 'failed' && /^\w*Error.*: (Cannot find (module|package)|Failed to (load url|resolve import))/.test(message)) Status = 'broken';
+  if (Status === 'failed' && exports.isMissingModule(message)) Status = 'broken';
   write({ Runner, File, Suite: Suite.join(' > '), Name, Status, Message: message.slice(0, 8000) });
 };
