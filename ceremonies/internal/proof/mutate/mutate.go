@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/proof/lex"
 	"github.com/scrum-cli/scrum/gitops"
 )
 
@@ -47,7 +48,8 @@ func (m Mutant) Content() []byte {
 
 // Choose returns the possible mutants, best first: faults in logic, then in
 // literals, then hunks undone, with the files taking turns. It leaves alone
-// comments, files that are not source code, and files that delete directories.
+// comments, types, messages, first values that are replaced, files that are not
+// source code, and files that delete directories.
 func Choose(files []File) []Mutant {
 	var all []Mutant
 	for _, file := range files {
@@ -56,6 +58,8 @@ func Choose(files []File) []Mutant {
 		slices.SortStableFunc(mutants, func(a, b Mutant) int {
 			return cmp.Compare(crc32.ChecksumIEEE([]byte(a.Change)), crc32.ChecksumIEEE([]byte(b.Change)))
 		})
+		// A line that is repeated is read once.
+		mutants = slices.CompactFunc(mutants, func(a, b Mutant) bool { return a.rank != undo && a.Change == b.Change })
 		turns := map[rank]int{}
 		for _, m := range mutants {
 			m.turn = turns[m.rank]
@@ -72,7 +76,7 @@ func Choose(files []File) []Mutant {
 // SkipReason says why Choose leaves the whole file alone, or "".
 func (f File) SkipReason() string {
 	switch {
-	case languageOf(f.Path, f.New) == nil:
+	case lex.LanguageOf(f.Path, f.New) == lex.Unknown:
 		return "not in a language that it knows"
 	case deletesDirs.Match(f.New) || deletesDirs.Match(f.Old):
 		return "deletes directories, so it is not safe to break"
@@ -85,10 +89,10 @@ func (f File) mutants() []Mutant {
 	if f.SkipReason() != "" {
 		return nil
 	}
-	lang := languageOf(f.Path, f.New)
+	rules := rulesFor(lex.LanguageOf(f.Path, f.New))
 	text := lines(f.New)
-	code, masked := lang.mask(f.New)
-	oldCode, oldMasked := lang.mask(f.Old)
+	code, masked := mask(f.Path, f.New)
+	oldCode, oldMasked := mask(f.Path, f.Old)
 
 	var mutants []Mutant
 	for _, hunk := range f.Hunks {
@@ -98,21 +102,25 @@ func (f File) mutants() []Mutant {
 			continue
 		}
 		for i := start; i < end; i++ {
-			if broken, rank, ok := lang.breakLine(text[i], masked[i]); ok {
+			if broken, rank, ok := breakLine(rules, text[i], masked[i]); ok {
 				mutants = append(mutants, Mutant{
 					Path: f.Path, Line: i + 1, Change: fmt.Sprintf("%s became %s", quote(text[i]), quote(broken)),
 					lines: text, start: i, end: i + 1, with: []string{broken}, rank: rank,
 				})
 			}
 		}
-		if len(f.Old) > 0 {
+		if first := slices.IndexFunc(masked[start:end], isStatement); len(f.Old) > 0 && (first >= 0 || slices.ContainsFunc(oldMasked[oldStart:oldEnd], isStatement)) {
 			mutants = append(mutants, Mutant{
-				Path: f.Path, Line: max(hunk.NewStart, 1), Change: fmt.Sprintf("the change here was undone (+%d -%d lines)", len(hunk.New), len(hunk.Old)),
+				Path: f.Path, Line: max(hunk.NewStart, 1) + max(first, 0), Change: fmt.Sprintf("the change here was undone (+%d -%d lines)", len(hunk.New), len(hunk.Old)),
 				lines: text, start: start, end: end, with: hunk.Old, rank: undo,
 			})
 		}
 	}
 	return mutants
+}
+
+func isStatement(masked string) bool {
+	return strings.TrimSpace(masked) != "" && !importLine.MatchString(masked) && !signatureLine.MatchString(masked)
 }
 
 // span turns one side of a hunk into indexes of lines.
@@ -134,11 +142,11 @@ func words(code, masked []string, start, end int) []string {
 	return all
 }
 
-func (l *language) breakLine(line, masked string) (string, rank, bool) {
+func breakLine(rules []rule, line, masked string) (string, rank, bool) {
 	if len(line) > maxLine || importLine.MatchString(masked) || riskyLine.MatchString(masked) {
 		return "", 0, false
 	}
-	for _, r := range l.rules {
+	for _, r := range rules {
 		if at := r.pattern.FindStringSubmatchIndex(masked); at != nil {
 			return line[:at[2]] + r.with + line[at[3]:], r.rank, true
 		}

@@ -34,6 +34,11 @@ func TestBreaksOneLine(t *testing.T) {
 		{"a.rs", "fn f<'a>(s: &'a str) -> bool { true }", "fn f<'a>(s: &'a str) -> bool { false }"},
 		{"a.sh", `[ $# -eq 1 ] && x > out`, `[ $# -ne 1 ] && x > out`},
 		{"a.sh", `echo $((a+b))`, `echo $((a-b))`},
+		{"a.go", `if n > 9 { return errors.New("a == b") }`, `if n >= 9 { return errors.New("a == b") }`},
+		{"a.js", "if (ready(1)) go()", "if (!ready(1)) go()"},
+		{"a.py", "if a is not None:", "if a is None:"},
+		{"a.vue", "<p v-if=\"a > b\"/>\n<script>\nf(a - b)\n</script>", "<p v-if=\"a > b\"/>\n<script>\nf(a + b)\n</script>"},
+		{"a.svelte", "<script lang=\"ts\">\nf(a && b)\n</script>\n{a < b}", "<script lang=\"ts\">\nf(a || b)\n</script>\n{a < b}"},
 		{"bin/a", "#!/usr/bin/env bash\necho hi\n", "#!/usr/bin/env bash\necho xhi\n"},
 	} {
 		if diff := cmp.Diff([]string{tt[2]}, contents(Choose([]File{added(tt[0], tt[1])}))); diff != "" {
@@ -48,6 +53,10 @@ func TestLeavesAlone(t *testing.T) {
 		added("a.py", "\"\"\"\nTrue or 1\n\"\"\"\nfrom a import b\n"),
 		added("a.sh", "# echo hi\ncat a > b && cd c\n"),
 		added("clean.sh", "[ -n \"$dir\" ] || exit 1\nrm -rf \"$dir\"/*\n"),
+		added("a.go", "var n = 0\nlog.Printf(\"%d\", n+1)\nn = f()\nreturn fmt.Errorf(\n\"%d\", n - 1)\n"),
+		added("a.py", "msg = 'too many'\nraise Refused(msg, 2)\n"),
+		added("a.ts", "type A =\n  | 1\n  | true\ninterface B { c: 2 }\nthrow new Error(`${a + 1}`)\n"),
+		added("a.sh", "echo failed >&2\n"),
 		added("a.json", `{"on": true}`),
 		added("a.min.js", "a == b;"+strings.Repeat(" c;", maxLine)),
 		{Path: "a.js", Old: []byte("f(1) // a\n"), New: []byte("  f(1) // b\n"),
