@@ -146,7 +146,16 @@ var identifier = regexp.MustCompile(`#?[\pL_$][\pL\w$]*`)
 // mentionsIn returns the names among some tokens, and in their strings and
 // markup, which may hold code.
 func (o *outline) mentionsIn(from, to int) []string {
-	return distinct(identifier.FindAllString(o.Join(from, to), -1))
+	var names []string
+	for i := from; i < to; i++ {
+		switch token := o.At(i); token.Kind {
+		case lex.Word:
+			names = append(names, token.Text)
+		case lex.String, lex.Markup:
+			names = append(names, identifier.FindAllString(token.Text, -1)...)
+		}
+	}
+	return distinct(names)
 }
 
 func distinct(names []string) []string {

@@ -119,6 +119,9 @@ func (r pythonReader) imports(s pythonStatement, whole declaration) {
 		}
 		if d.text != "" {
 			d.text = prefix + r.Join(from, end)
+		} else if d.scope == "" {
+			// It was under a condition, which may not hold here.
+			d.text = "\ntry: " + strings.TrimSpace(prefix) + " " + r.Join(from, end) + "\nexcept ImportError: pass"
 		}
 		r.declarations = append(r.declarations, &d)
 		from = end + 1

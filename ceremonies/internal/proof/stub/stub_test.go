@@ -44,6 +44,12 @@ var cases = []struct {
 		has: []string{"from m import a\nfrom m import b\n", "def f(x, y=0):\n    return b(x)"},
 	},
 	{
+		name: "Python: an import under a condition",
+		files: []File{changed("a.py",
+			"import sys\nif sys.maxsize:\n    import m\n\ndef f():\n    return m.x\n", "import sys\n\ndef f():\n    return 1\n")},
+		has: []string{"import sys\ntry: import m\nexcept ImportError: pass\n"},
+	},
+	{
 		name:         "Python: a decorator runs as the file loads",
 		files:        []File{added("a.py", "def logged(f):\n    return f\n\n@logged\ndef g():\n    return 1\n")},
 		has:          []string{"return f"},
