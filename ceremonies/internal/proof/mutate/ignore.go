@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof/lex"
 )
@@ -156,13 +157,13 @@ func typeEnd(s *lex.Source, i int) int {
 	return end
 }
 
-// shellMessage moves over a command that writes to the standard error.
+// shellMessage moves over a command that writes words to the standard error.
 func shellMessage(s *lex.Source, i int) int {
 	if !s.At(i).Is("echo", "printf") {
 		return i
 	}
 	end := s.Find(i, s.LineEnd(i), ";", "&&", "||")
-	if strings.Contains(s.Slice(i, end), ">&2") {
+	if text := s.Slice(i+1, end); strings.Contains(text, ">&2") && strings.ContainsFunc(text, unicode.IsLetter) {
 		return end
 	}
 	return i
