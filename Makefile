@@ -40,7 +40,8 @@ test:
 	@echo "Skipped: the slowest tests (make test-long), the real agent CLIs (make test-agents), the browser (make test-browser) and the fleet (make test-fleet)."
 
 test-long:
-	SCRUM_TEST_LONG=1 $(TEST) -timeout 60m
+	ceremonies/internal/pool/testdata/runners/install.sh "$(TOOLS)/runners"
+	SCRUM_TEST_LONG=1 SCRUM_TEST_RUNNERS="$(abspath $(TOOLS))/runners" $(TEST) -timeout 60m
 
 # The scrum that the tests drive is their own binary, and so is race-built too.
 test-race:

@@ -2,8 +2,10 @@ package proof
 
 import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof/scripts"
+	"github.com/scrum-cli/scrum/ceremonies/internal/proof/suspect"
 	"github.com/scrum-cli/scrum/internal/glob"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // noteChanges records what the reviewers should look at, whatever the runs show.
@@ -14,6 +16,7 @@ func (t *trial) noteChanges() {
 	if len(t.Files) > 0 {
 		t.proof.Outside = t.changed.where(func(f file) bool { return !f.declared && !glob.Match(t.Files, f.Path) }).paths()
 	}
+	t.proof.Suspicions = t.suspicions()
 
 	t.noteFiles("New test files that could keep other tests from running: %s.", func(f file) bool { return f.hook })
 	t.noteFiles("Existing test files were deleted: %s.", func(f file) bool { return f.test && f.Deleted() })
@@ -29,6 +32,26 @@ func (t *trial) noteChanges() {
 	if t.Kind == backlog.Docs || t.Kind == backlog.Test {
 		t.noteFiles("A change of kind "+string(t.Kind)+" owes no failing test, yet this one changes %s.", t.changesBehaviour)
 	}
+}
+
+// suspicions compares the story's code with its own tests, or else with the old ones that it may turn green.
+func (t *trial) suspicions() []pipeline.Suspicion {
+	var code, tests []suspect.File
+	for _, f := range t.changed.where(func(f file) bool { return len(t.hunks[f.Path]) > 0 && !f.Deleted() }) {
+		switch content := read(t.after, f.Path); {
+		case f.isCode():
+			code = append(code, suspect.File{Path: f.Path, New: content, Hunks: above(t.hunks[f.Path], testsLine(f.Path, content))})
+		case f.isCase():
+			tests = append(tests, suspect.File{Path: f.Path, New: []byte(f.testsIn(t.after))})
+		}
+	}
+	if t.BaseRed || len(t.Checked.FixedTests()) > 0 {
+		for _, name := range t.oldTests[:min(len(t.oldTests), maxTestsRead)] {
+			tests = append(tests, suspect.File{Path: name, New: read(t.after, name)})
+		}
+	}
+	found := suspect.Find(code, tests)
+	return found[:min(len(found), pipeline.MaxProofItems)]
 }
 
 func (t *trial) noteFiles(format string, which func(file) bool) {
