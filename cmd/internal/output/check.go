@@ -8,6 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/check"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/shell"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
@@ -194,6 +195,9 @@ func nextStep(r check.Report) string {
 		return "fix that, and run `scrum check` again."
 	case r.Fault == check.FaultReview:
 		return "deal with their objections, and run it again."
+	case r.Fault == pipeline.FaultWeakened && len(r.ChangedTests) > 0 && len(r.ChangedTests) <= maxVerdictLines:
+		paths := immutable.Map(r.ChangedTests, func(test check.ChangedTest) string { return test.Path })
+		return "fix the code or, if the old tests no longer apply, add --allow-test-changes " + name(shell.Quote(strings.Join(paths, ",")))
 	case !r.OK:
 		return ""
 	case r.Probe != nil && len(r.Probe.Survivors()) > 0:
