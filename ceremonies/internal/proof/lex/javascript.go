@@ -65,8 +65,8 @@ type script struct {
 func scanScript(s *scanner, extension string) {
 	s.Typed = s.Typed || strings.Contains(extension, "ts")
 	js := script{scanner: s, jsx: !strings.HasSuffix(extension, "ts")}
-	for s.more() {
-		js.token()
+	for reading := true; reading; {
+		reading = s.more() && js.token()
 	}
 }
 

@@ -119,7 +119,7 @@ func assignment(s *lex.Source, i int) (name string, value int) {
 	return s.At(i).Text, sign + 1
 }
 
-var initialValue = regexp.MustCompile("^((ref|useState|useRef|\\$state)( <.*>)? \\( )?(0|0\\.0|- 1|\"\"|''|``|[fF]alse|[tT]rue)( \\))?( ;)?$")
+var initialValue = regexp.MustCompile("^((ref|useState|useRef|\\$state)( <.*>)? \\( )?(0|0\\.0|- 1|\"\"|''|``|(?i:false|true))( \\))?( ;)?$")
 
 // isInitialValue reports whether a line gives a variable a blank first value, which a later line replaces.
 func isInitialValue(s *lex.Source, i int) bool {
