@@ -3,9 +3,7 @@ package pool_test
 import (
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
@@ -37,10 +35,6 @@ func TestMain(m *testing.M) {
 	if len(os.Args) == 3 && os.Args[1] == driverArgument {
 		drive(os.Args[2])
 		return
-	}
-	// Rustup's proxies would look for the toolchain in the scratch HOME.
-	if sysroot, err := exec.Command("rustc", "--print", "sysroot").Output(); err == nil {
-		os.Setenv("PATH", strings.TrimSpace(string(sysroot))+"/bin:"+os.Getenv("PATH"))
 	}
 	gittest.Main(m, "git-lfs", "node", "npm", "npx", "python3", "mkfifo", "pre-commit", "go", "make", "pytest", "coverage", "cargo", "rustc", "rustdoc", "cc", "ld")
 }

@@ -17,7 +17,9 @@ var (
 	switchesFileOff = regexp.MustCompile(`\.only\b|^\s*(fit|fdescribe)\(|^(pytestmark|__test__|collect_ignore)|^//(go:build| \+build)|^#!\[cfg|^func (TestMain|init)\(|^exit\b`)
 	// switchesTestOff matches a line that does so if it is put in or above a test.
 	switchesTestOff = regexp.MustCompile(`(?i)skip|xfail|expectedFailure|#\[(ignore|should_panic|cfg)|@(Disabled|Ignore)|^\s*(return|exit)( 0)?;?\s*$|` +
-		`\{ return;? \}|\bif \(?(false|0)\b|^\s*(/\*|""")\s*$`)
+		`\{ return;? \}|\bif \(?(false|0)\b|^\s*(/\*|"")\s*$`)
+	// wrapsLines matches a line that could keep those below it from running or from failing.
+	wrapsLines   = regexp.MustCompile(`^\s*(try|if|with)\b`)
 	plainComment = regexp.MustCompile(`^(// |//$|/\*|\*( |/|$)|# |#$)`)
 )
 
@@ -28,15 +30,16 @@ func (t *trial) onlyAddsTests(f file) bool {
 	if f.inSource {
 		hunks = t.inSourceHunks(f)
 	}
-	old := definedIn(string(read(t.before, f.Path)))
-	alters := func(h gitops.Hunk) bool {
-		return removesLines(h) || switchesOff(h.New) || redefines(f.Path, h, old)
-	}
-	return len(hunks) > 0 && !f.Deleted() && !slices.ContainsFunc(hunks, alters)
+	alters := func(h gitops.Hunk) bool { return removesLines(h) || switchesOff(h.New) }
+	redefines := path.Ext(f.Path) != ".go" && redefinitions(f.testsIn(t.after)) > redefinitions(f.testsIn(t.before))
+	return len(hunks) > 0 && !f.Deleted() && !redefines && !slices.ContainsFunc(hunks, alters)
 }
 
 // removesLines overlooks imports, comments, and a line that only gains a comma or moves sideways.
 func removesLines(h gitops.Hunk) bool {
+	if len(h.Old) > 0 && slices.ContainsFunc(h.New, wrapsLines.MatchString) {
+		return true
+	}
 	bare := func(line string) string { return strings.TrimSuffix(text.OneLine(line), ",") }
 	kept := immutable.Map(h.New, bare)
 	return slices.ContainsFunc(immutable.Map(h.Old, bare), func(line string) bool {
@@ -56,28 +59,41 @@ func switchesOff(added []string) bool {
 	if first := slices.IndexFunc(added, startsDeclaration.MatchString); first >= 0 {
 		added = added[:blockStart(added, first)]
 	}
-	return slices.ContainsFunc(added, switchesTestOff.MatchString)
+	return slices.ContainsFunc(added, func(line string) bool {
+		return switchesTestOff.MatchString(quotedText.ReplaceAllString(line, `"`))
+	})
 }
 
 var (
 	startsDeclaration = regexp.MustCompile(`^\s*(async )?(func|def|fn|function|class|describe|context|it|test)\b`)
-	definition        = regexp.MustCompile(`(?m)^\s*(?:async )?(?:def|function|class) +(\w+)|^(\w+) *\(\) *\{`)
+	definition        = regexp.MustCompile(`^\s*(?:async )?(?:def|function|class) +(\w+)|^(\w+) *\(\) *\{`)
 )
 
-func definedIn(source string) []string {
-	return immutable.Map(definition.FindAllStringSubmatch(source, -1), func(match []string) string { return match[1] + match[2] })
-}
-
-// redefines reports whether a hunk replaces an old function or class by a later one of its name.
-func redefines(name string, h gitops.Hunk, old []string) bool {
-	lines := h.New
-	if first := slices.IndexFunc(lines, startsDeclaration.MatchString); first >= 0 {
-		// What a new class or test holds has names of its own.
-		depth := indentation(lines[first])
-		lines = immutable.Filter(lines, func(line string) bool { return indentation(line) <= depth })
+// redefinitions counts the functions and classes that replace an earlier one of their name in the same block.
+func redefinitions(source string) (count int) {
+	type block struct{ indentation, line int }
+	type name struct {
+		in   block
+		text string
 	}
-	added := definedIn(strings.Join(lines, ""))
-	return path.Ext(name) != ".go" && slices.ContainsFunc(added, func(defined string) bool { return slices.Contains(old, defined) })
+	open, defined := []block{{indentation: -1}}, map[name]bool{}
+	for at, line := range strings.Split(source, "\n") {
+		if text := strings.TrimSpace(line); text == "" || text[0] == ')' || text[0] == '#' {
+			continue
+		}
+		for open[len(open)-1].indentation >= indentation(line) {
+			open = open[:len(open)-1]
+		}
+		if match := definition.FindStringSubmatch(line); match != nil {
+			key := name{open[len(open)-1], match[1] + match[2]}
+			if defined[key] {
+				count++
+			}
+			defined[key] = true
+		}
+		open = append(open, block{indentation(line), at})
+	}
+	return count
 }
 
 // changesBehaviour reports whether a file is code, in which more than comments changes.

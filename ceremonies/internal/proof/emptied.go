@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/proof/mutate"
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof/stub"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
@@ -13,48 +14,101 @@ import (
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
-// maxPartialRuns bounds the runs that it takes to get past tests which crash their runner.
-const maxPartialRuns = 6
-
 // versions returns the forms of the story's code in which its new functions do nothing.
 func (t *trial) versions() []stub.Version {
-	code := t.changed.where(func(f file) bool { return f.isCode() && !vendored.MatchString(f.Path) })
+	code := t.changed.where(func(f file) bool { return t.changesBehaviour(f) && !vendored.MatchString(f.Path) })
 	return stub.Versions(immutable.Map(code, func(f file) stub.File {
 		return stub.File{Path: f.Path, Old: read(t.before, f.Path), New: read(t.after, f.Path)}
 	}))
 }
 
-// weakFailures returns the tests that may have failed without the code only because a name was missing.
-func (t *trial) weakFailures(r results, without outcome) []job.TestResult {
+// weakFailure is a test that may have failed on the base only because a name was missing.
+type weakFailure struct {
+	job.TestResult
+	origin origin
+	// onBase is how it ended there, and asserted means that its failure does not speak of a missing name.
+	onBase   pipeline.TestOutcome
+	asserted bool
+	// namesEmptied means that its text names a function that is emptied, and assertsNothing that it shows no assertion.
+	namesEmptied, assertsNothing bool
+}
+
+// outcome says what the test's end on a version shows.
+func (w weakFailure) outcome(status job.TestStatus, version stub.Version) pipeline.TestOutcome {
+	if status == job.TestFailed && (w.origin != untouched || !version.EmptiesOld) {
+		return pipeline.OutcomeFailed
+	}
+	if status != job.TestPassed || w.origin == untouched {
+		return w.onBase
+	}
+	// It may have met a fault in a function's old body, or in something that the version keeps.
+	if w.onBase == pipeline.OutcomeFailed && version.EmptiesOld || w.asserted && !version.Complete {
+		return pipeline.OutcomeFailed
+	}
+	// A sound test may be about what the version keeps, and an old one may only follow a new signature.
+	shown := version.Complete && (w.origin == brandNew || len(version.Emptied) > 0) || w.origin == brandNew && w.assertsNothing
+	switch {
+	case !shown:
+		return pipeline.OutcomeBroken
+	case w.onBase == pipeline.OutcomeBroken && !w.namesEmptied && !w.assertsNothing:
+		return pipeline.OutcomePassed // it only shares a file or a package with tests that need the code
+	default:
+		return pipeline.OutcomeHollow
+	}
+}
+
+func (t *trial) weakFailures(r results, without outcome, emptied []string) (weak []weakFailure) {
 	lacksName := map[string]bool{}
 	for _, test := range without.red() {
 		lacksName[test.Title()] = missingName.MatchString(test.Message)
 	}
-	return immutable.Filter(r.passing(), func(test job.TestResult) bool {
-		was, ran := t.withoutCode[test.Title()]
+	functions := immutable.Map(emptied, func(name string) string { return name[strings.LastIndex(name, ".")+1:] })
+	for _, test := range r.passing() {
+		w := weakFailure{TestResult: test, origin: r.of(test), onBase: t.withoutCode[test.Title()]}
+		if w.origin.isOwn() {
+			w.assertsNothing = r.assertsNothing(test)
+			w.namesEmptied = slices.ContainsFunc(word.FindAllString(r.textOf(test), -1), func(name string) bool { return slices.Contains(functions, name) })
+		}
+		failed := w.onBase == pipeline.OutcomeFailed
+		w.asserted = failed && !lacksName[test.Title()]
 		// A table or a fixture that the story changed may make an old test fail.
-		readsShared := !ran && r.shared && t.didNotLoad(test, without)
-		return was == pipeline.OutcomeBroken || lacksName[test.Title()] || readsShared
-	})
+		readsShared := w.onBase == "" && r.shared && t.didNotLoad(test, without)
+		if w.onBase == pipeline.OutcomeBroken || failed && (!w.asserted || w.namesEmptied) || readsShared {
+			weak = append(weak, w)
+		}
+	}
+	return weak
 }
 
-// tryEmptied runs tests that need the story's new names against functions that do nothing.
-// That is broken code, so it is confined like a mutant. A test that gets no verdict stays as it was.
-func (t *trial) tryEmptied(ctx context.Context, r results, tests []job.TestResult) error {
-	tried := 0
-	return t.withEmptied(ctx, tests, func(e experiment, version stub.Version) (bool, error) {
-		tried++
+// tryEmptied runs the tests that need the story's new names against functions that do nothing.
+func (t *trial) tryEmptied(ctx context.Context, r results, without outcome) error {
+	versions := t.versions()
+	if len(versions) == 0 {
+		return nil
+	}
+	weak := t.weakFailures(r, without, versions[0].Emptied)
+	if len(weak) == 0 {
+		return nil
+	}
+	tests := immutable.Map(weak, func(w weakFailure) job.TestResult { return w.TestResult })
+	return t.withEmptied(ctx, versions, tests, func(e experiment, version stub.Version) (bool, error) {
 		ended, err := t.runEach(ctx, e)
+		statuses := map[string]job.TestStatus{}
 		for _, test := range ended {
-			switch {
-			case tried > 1 && r.of(test) == untouched:
-				// A later version empties old functions too, which fails their old tests.
-			case test.Status == job.TestFailed:
-				t.withoutCode[test.Title()] = pipeline.OutcomeFailed
-			case test.Status != job.TestPassed || !version.Complete:
-			case len(version.Emptied) > 0 && r.of(test) != untouched, r.of(test) == brandNew:
-				t.withoutCode[test.Title()] = pipeline.OutcomeHollow
+			statuses[test.Title()] = test.Status
+		}
+		var doubtful []job.TestResult
+		for _, w := range weak {
+			got := w.outcome(statuses[w.Title()], version)
+			if got != "" {
+				t.withoutCode[w.Title()] = got
 			}
+			if got == pipeline.OutcomeBroken && w.origin == brandNew && statuses[w.Title()] == job.TestPassed {
+				doubtful = append(doubtful, w.TestResult)
+			}
+		}
+		if len(doubtful) > 0 {
+			t.note("These tests pass against emptied functions. They are hollow, unless they test what could not be emptied, such as a constant: %s.", inline(titles(doubtful)))
 		}
 		return len(ended) > 0, err
 	})
@@ -62,7 +116,7 @@ func (t *trial) tryEmptied(ctx context.Context, r results, tests []job.TestResul
 
 // tryEmptiedSuite is tryEmptied for a runner that names no tests.
 func (t *trial) tryEmptiedSuite(ctx context.Context) error {
-	return t.withEmptied(ctx, nil, func(e experiment, version stub.Version) (bool, error) {
+	return t.withEmptied(ctx, t.versions(), nil, func(e experiment, version stub.Version) (bool, error) {
 		result, err := t.runTests(ctx, e)
 		switch got := resultOf(result); {
 		case err != nil || got == buildFailure:
@@ -76,10 +130,9 @@ func (t *trial) tryEmptiedSuite(ctx context.Context) error {
 	})
 }
 
-// withEmptied offers each version in turn, until one loads. The tests first have to pass
-// on the story itself, when they are selected and confined in the same way.
-func (t *trial) withEmptied(ctx context.Context, tests []job.TestResult, try func(experiment, stub.Version) (loaded bool, err error)) error {
-	versions := t.versions()
+// withEmptied offers each version in turn, until one loads. That is broken code, so it is confined
+// like a mutant. The tests first have to pass on the story itself, selected and confined in the same way.
+func (t *trial) withEmptied(ctx context.Context, versions []stub.Version, tests []job.TestResult, try func(experiment, stub.Version) (loaded bool, err error)) error {
 	if len(versions) == 0 {
 		return nil
 	}
@@ -89,6 +142,10 @@ func (t *trial) withEmptied(ctx context.Context, tests []job.TestResult, try fun
 	}
 	if !control.passed() {
 		t.note("The tests were not run against emptied functions: they fail on the finished code too, when run by themselves and cut off from other services.")
+		return nil
+	}
+	if risky := t.deletingDirs(tests); e.Isolation == "" && len(risky) > 0 {
+		t.note("The tests were not run against emptied functions: there is no sandbox, and an empty path could misdirect the deletion of a directory in %s.", inline(risky))
 		return nil
 	}
 	e.Label = "emptied"
@@ -105,48 +162,14 @@ func (t *trial) withEmptied(ctx context.Context, tests []job.TestResult, try fun
 	return nil
 }
 
-// tryUnreached runs the story's tests that a crash, or a runner that stops early, left without a result on the base.
-func (t *trial) tryUnreached(ctx context.Context, r results) error {
-	e := t.experiment("single-tests", t.Commit, nil)
-	e.Only = immutable.Filter(r.own(job.TestPassed), func(test job.TestResult) bool { return t.withoutCode[test.Title()] == "" })
-	if len(e.Only) == 0 {
-		return nil
-	}
-	// A test may fail only because those before it are left out.
-	if control, err := t.runTests(ctx, e); err != nil || !control.passed() {
-		return err
-	}
-	e.Label, e.on, e.edits = "fail-first", t.Base, t.carried().apply()
-	ended, err := t.runEach(ctx, e)
-	t.record(ended)
-	return err
-}
-
-// runEach returns the results of the experiment's chosen tests, as far as they run. A test that
-// crashes takes the later ones with it, so those run again. So do failures that may be chance.
-func (t *trial) runEach(ctx context.Context, e experiment) (ended []job.TestResult, err error) {
-	doubted := false
-	for range maxPartialRuns {
-		result, err := t.runTests(ctx, e)
-		if got := resultOf(result); err != nil || got != survived && got != noticed && got != buildFailure {
-			return ended, err
-		}
-		if result.transient && !doubted {
-			doubted = true
-			continue
-		}
-		wanted := titles(e.Only)
-		now := immutable.Filter(result.Tests, func(test job.TestResult) bool {
-			return test.Status != job.TestBroken && slices.Contains(wanted, test.Title())
-		})
-		// Of several tests with one title, the one that failed goes last, and counts.
-		slices.SortStableFunc(now, func(a, b job.TestResult) int { return strings.Compare(string(b.Status), string(a.Status)) })
-		ended = append(ended, now...)
-		done := titles(now)
-		e.Only = immutable.Filter(e.Only, func(test job.TestResult) bool { return !slices.Contains(done, test.Title()) })
-		if len(now) == 0 || len(e.Only) == 0 || result.passed() {
-			break
-		}
-	}
-	return ended, nil
+// deletingDirs returns the files that delete directories, among the story's, the tests' and their helpers.
+func (t *trial) deletingDirs(tests []job.TestResult) []string {
+	names := slices.Concat(
+		t.changed.where(func(f file) bool { return f.isCode() || f.test }).paths(),
+		immutable.Map(tests, func(test job.TestResult) string { return test.File }),
+		immutable.Filter(t.oldTests, func(name string) bool { return len(tests) == 0 || t.newFile(gitops.Change{Path: name}).isHelper() }),
+	)
+	return immutable.Filter(distinct(names), func(name string) bool {
+		return mutate.DeletesDirs(read(t.after, name)) || mutate.DeletesDirs(read(t.before, name))
+	})
 }

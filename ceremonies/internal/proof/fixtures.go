@@ -12,7 +12,9 @@ import (
 )
 
 var (
-	fixtureDir = regexp.MustCompile(`(?i)(^|/)_*(test[-_]?)?(fixtures?|golden|goldens|snapshots?|cassettes|samples?)_*/|(^|/)test[-_]?(data|files|cases)/|\.(golden|snap)$`)
+	fixtureDir = regexp.MustCompile(`(?i)(^|/)_*(test[-_]?)?fixtures?_*/|(^|/)test[-_]?(data|files|cases)/`)
+	// sampleDir is a sign of a fixture only for data.
+	sampleDir  = regexp.MustCompile(`(?i)(^|/)_*(goldens?|snapshots?|cassettes|samples?)_*/|\.(golden|snap)$`)
 	sourceFile = regexp.MustCompile(`(?i)\.(go|py|rb|rs|zig|php|java|kts?|scala|cs|swift|dart|exs?|pl|pm|lua|[cm]?[jt]sx?|vue|svelte|[ch](pp|xx|c)?|(ba|z)?sh)$`)
 )
 
@@ -28,10 +30,12 @@ func (t *trial) markFixtures() {
 		switch {
 		case !f.Added() || f.test || f.script || f.product:
 			return false
-		case fixtureDir.MatchString(f.Path):
-			return true
+		case t.isData(f):
+			return (fixtureDir.MatchString(f.Path) || sampleDir.MatchString(f.Path) || byTests(f.Path)) && !t.joinsProductData(f.Path)
 		default:
-			return t.isData(f) && byTests(f.Path) && !t.joinsProductData(f.Path)
+			// A package of the product may have such a name, and then has tests or other code in it.
+			isBeside := func(test string) bool { return path.Dir(test) == path.Dir(f.Path) }
+			return fixtureDir.MatchString(f.Path) && !slices.ContainsFunc(cases, isBeside) && !t.joinsProductData(f.Path)
 		}
 	}
 	code := t.changed.where(func(f file) bool { return f.isCode() && !mayBe(f) })
@@ -40,7 +44,8 @@ func (t *trial) markFixtures() {
 	}
 	byCode := t.usedBy(code.paths())
 	for i, f := range t.changed {
-		if mayBe(f) && !byCode(f.Path) {
+		isImported := !t.isData(f) && byCode(path.Dir(f.Path))
+		if mayBe(f) && !byCode(f.Path) && !isImported {
 			t.changed[i].test, t.changed[i].support = true, true
 		}
 	}
@@ -65,7 +70,12 @@ func (t *trial) usedBy(users []string) func(string) bool {
 func (t *trial) joinsProductData(name string) bool {
 	dir := path.Dir(name)
 	like := immutable.Filter(t.oldFilesIn(dir), func(old string) bool { return path.Ext(old) == path.Ext(name) })
-	return dir != "." && len(like) > 0 && !slices.ContainsFunc(like[:min(len(like), maxSiblings)], namedBy(t.before, t.oldTests))
+	if dir == "." || len(like) == 0 {
+		return false
+	}
+	byOldTests := namedBy(t.before, t.oldTests)
+	readsAll := (fixtureDir.MatchString(name) || sampleDir.MatchString(name)) && byOldTests(dir)
+	return !readsAll && !slices.ContainsFunc(like[:min(len(like), maxSiblings)], byOldTests)
 }
 
 const maxSiblings = 20

@@ -32,10 +32,8 @@ func (t *trial) credit(ctx context.Context, without outcome) error {
 		t.creditRedBase(r)
 		return nil
 	}
-	if weak := t.weakFailures(r, without); len(weak) > 0 {
-		if err := t.tryEmptied(ctx, r, weak); err != nil {
-			return err
-		}
+	if err := t.tryEmptied(ctx, r, without); err != nil {
+		return err
 	}
 	if err := t.tryUnreached(ctx, r); err != nil {
 		return err
@@ -78,6 +76,9 @@ func (t *trial) grade(ctx context.Context, r results, without outcome) error {
 	cases := t.proof.RedToGreen
 	t.proof.RedToGreen, t.proof.Hollow = slices.Concat(titles(failed), titles(unloaded)), titles(hollow)
 	t.proof.PassAnyway = titles(r.added(t.ended(r, pipeline.OutcomePassed)))
+	if len(failed) > 0 && !slices.ContainsFunc(failed, func(test job.TestResult) bool { return !r.assertsNothing(test) }) {
+		t.note("No assertion was found in the tests that fail without the code, so they may only show that it does not crash: %s.", inline(titles(failed)))
+	}
 	switch {
 	case len(failed) > 0:
 		t.proof.Strength = pipeline.ProofAssertion
@@ -110,6 +111,9 @@ func (r results) addsOnlyUnknownTests() bool {
 func (t *trial) whyNoneFailed(r results) refusal {
 	if len(t.proof.PassAnyway)+len(t.proof.Skipped)+len(t.proof.NotRun) == 0 {
 		t.proof.PassAnyway = titles(r.own(job.TestPassed))
+	}
+	if known := r.own(job.TestKnown); len(known) > 0 && len(t.proof.PassAnyway) == 0 {
+		return refuseStillFailing(titles(known))
 	}
 	if len(t.proof.PassAnyway)+len(t.proof.Skipped)+len(t.proof.NotRun) == 0 {
 		t.proof.NotRun = t.changed.where(file.isCase).paths()

@@ -89,10 +89,11 @@ type excuse func(pipeline.CheckResult, []job.TestResult) bool
 
 // saysNothingOfTests excuses a linter that minds the old tests, and a coverage threshold that they miss.
 func saysNothingOfTests(failure pipeline.CheckResult, tests []job.TestResult) bool {
-	return missesCoverageOnly(failure, tests) || lintingCheck.MatchString(failure.Name) && !isTesting(failure.Check)
+	return missesCoverageOnly(failure, tests) || adviceCheck.MatchString(failure.Name) && !isTesting(failure.Check)
 }
 
-var lintingCheck = regexp.MustCompile(`(?i)lint|format|fmt|style|clippy|prettier|ruff`)
+// adviceCheck matches the names of checks that judge the code's form or coverage, and not its behaviour.
+var adviceCheck = regexp.MustCompile(`(?i)cover|lint|format|fmt|style|clippy|prettier|ruff`)
 
 // withoutOwnTests returns overlays that also set aside the declared tests,
 // which may need what was restored. In the second they and the new tests are

@@ -9,15 +9,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 )
 
-// ChangesCode reports whether a story changes code that a test could notice. It runs no check.
-func (p Prover) ChangesCode(ctx context.Context, story Story) (bool, error) {
-	t, err := p.newTrial(ctx, story)
-	if err != nil {
-		return false, err
-	}
-	return slices.ContainsFunc(t.changed, t.changesBehaviour), nil
-}
-
 // Locator returns a function that finds a test in the story's commit, by its title in a
 // proof. It goes by the story's Results, and runs no check. The line is 0 where only the
 // file is known, and the path is empty where not even that is.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -30,6 +31,7 @@ func (t *trial) newTestFinder(tests []job.TestResult) *testFinder {
 
 // find returns the test of a name, or the tests of the function, group or file that it stands for.
 func (f *testFinder) find(name string) []job.TestResult {
+	name = cargoSuffix.ReplaceAllString(name, "")
 	given, tests := wordsOf(name), f.tests
 	file, rest := f.splitPath(name)
 	if file != "" {
@@ -39,8 +41,8 @@ func (f *testFinder) find(name string) []job.TestResult {
 	}
 	for _, matches := range []func(job.TestResult) bool{
 		func(test job.TestResult) bool { return test.Title() == name || test.Name == name },
-		func(test job.TestResult) bool { return f.spells(given, test, test.Name) },
-		func(test job.TestResult) bool { return f.spells(given, test, functionOf(test)) },
+		func(test job.TestResult) bool { return f.spells(name, test, test.Name) },
+		func(test job.TestResult) bool { return f.spells(name, test, functionOf(test)) },
 		func(test job.TestResult) bool { return isGroupOf(given, test) },
 	} {
 		if found := immutable.Filter(tests, matches); len(found) > 0 {
@@ -53,11 +55,14 @@ func (f *testFinder) find(name string) []job.TestResult {
 	return nil
 }
 
-// spells reports whether the words hold a test's own name, and otherwise only say where the test is.
-func (f *testFinder) spells(given []string, test job.TestResult, own string) bool {
-	core := wordsOf(own)
+// cargoSuffix matches what Cargo prints behind a test's name.
+var cargoSuffix = regexp.MustCompile(`( \(line \d+\))?( - (should panic|compile( fail)?))?$`)
+
+// spells reports whether a name holds a test's own, and otherwise only says where the test is.
+func (f *testFinder) spells(name string, test job.TestResult, own string) bool {
+	given, core := wordsOf(name), wordsOf(own)
 	at := indexWords(given, core)
-	if at < 0 {
+	if at < 0 || identifier.MatchString(own) && !slices.Contains(word.FindAllString(name, -1), own) {
 		return false
 	}
 	place := wordsOf(test.Suite + " " + test.File + " " + own)
@@ -74,14 +79,22 @@ func (f *testFinder) spells(given []string, test job.TestResult, own string) boo
 	})
 }
 
+var groupEnd = regexp.MustCompile(` > |::|$`)
+
 // isGroupOf reports whether the words name the class or the describe block that a test is in.
 func isGroupOf(given []string, test job.TestResult) bool {
 	file := wordsOf(test.File)
 	if at := indexWords(given, file); at >= 0 {
 		given = slices.Concat(given[:at], given[at+len(file):])
 	}
-	suite := wordsOf(test.Suite)
-	return len(given) > 0 && len(given) <= len(suite) && slices.Equal(suite[len(suite)-len(given):], given)
+	// Each of the groups around the test ends at a separator, or with the suite's name.
+	for _, end := range groupEnd.FindAllStringIndex(test.Suite, -1) {
+		suite := wordsOf(test.Suite[:end[0]])
+		if len(given) > 0 && len(given) <= len(suite) && slices.Equal(suite[len(suite)-len(given):], given) {
+			return true
+		}
+	}
+	return false
 }
 
 // splitPath returns the test file that a name has in it, and the words that are left.

@@ -14,6 +14,7 @@ func TestFindNamedTests(t *testing.T) {
 		{Suite: "Cart > .remove()", Name: "keeps order", File: "test/cart.test.js"},
 		{Suite: "tests/test_cart.py::TestCart", Name: "test_sum[1-2]", File: "tests/test_cart.py"},
 		{Suite: "tests/test_cart.py::TestCart", Name: "test_sum[3-4]", File: "tests/test_cart.py"},
+		{Suite: "src/lib.rs (doc)", Name: "total", File: "src/lib.rs"},
 	}}
 	for name, want := range map[string][]int{
 		"Cart .add() keeps order":                            {0},
@@ -26,6 +27,9 @@ func TestFindNamedTests(t *testing.T) {
 		"test_sum (tests.test_cart.TestCart.test_sum)":       {2, 3},
 		"tests/test_cart.py::TestCart":                       {2, 3},
 		"Cart > .clear() > keeps order":                      nil,
+		"test/cart.test.js > Cart":                           {0, 1},
+		"src/lib.rs - total (line 5)":                        {4},
+		"test_sum_cart":                                      nil,
 		"keeps order of zebras":                              nil,
 		"tests/test_cart.py::test_sum[5-6]":                  nil,
 		"tests/test_other.py::test_sum":                      nil,

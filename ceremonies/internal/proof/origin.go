@@ -238,3 +238,23 @@ func goPackageOf(tree fs.FS, name string) string {
 		}
 	}
 }
+
+// textOf returns the whole function of a test in one of the story's files, or "".
+func (o origins) textOf(test job.TestResult) string {
+	holders := immutable.Filter(o.files, func(f testFile) bool { return f.mayDeclare(test) })
+	_, text := declarationsOf(test, functionOf(test), holders)
+	return strings.Replace(text, functionOf(test), "", 1)
+}
+
+var (
+	word = regexp.MustCompile(`[\w$]+`)
+	// assertion matches whatever may check a result, and a call of a helper that may.
+	assertion = regexp.MustCompile(`(?i)assert|expect|should|must|require\.|raise|throw|reject|fail|fatal|error|panic|check|verify|equal|match|` +
+		`\([tb][,)]|\bt\.(is|not|ok|true|false|like|same|snapshot|run)|\bself\.\w+\(|// Output:`)
+)
+
+// assertsNothing reports whether a test's text is found, and has no sign of an assertion.
+func (o origins) assertsNothing(test job.TestResult) bool {
+	text := o.textOf(test)
+	return text != "" && !assertion.MatchString(text)
+}

@@ -104,9 +104,14 @@ func refuseNoneFailed(proof pipeline.Proof) refusal {
 	return r
 }
 
+func refuseStillFailing(tests []string) refusal {
+	return refusal{pipeline.FaultNoTest, paragraphs("These tests of the change fail with its code, as they do on the base, so they prove nothing:",
+		bullets(tests), writeRealTest), toDoWithoutTest}
+}
+
 func refuseHollow(tests []string) refusal {
 	return refusal{pipeline.FaultHollow, paragraphs(
-		"The change's tests are hollow. They were run with its new functions emptied to return zero values, and the old ones as they were, and still passed:",
+		"The change's tests are hollow. They were run with its new functions emptied to return zero values, and still passed:",
 		bullets(tests), "Assert on a result that only the real code gives."), toDoWithoutTest}
 }
 

@@ -23,12 +23,9 @@ var (
 
 func isTesting(check config.Check) bool { return testingCheck.MatchString(check.Name) }
 
-// coverageError matches what the coverage tools say of a threshold that was missed.
-var coverageError = regexp.MustCompile(`(?i)coverage.*(threshold|not (met|reached)|less than|below|too low)|(threshold|required|minimum).*coverage|uncovered .* exceed`)
-
 // missesCoverageOnly reports whether a check failed for a coverage threshold, and for no test.
 func missesCoverageOnly(failure pipeline.CheckResult, tests []job.TestResult) bool {
-	if !coverageError.MatchString(failure.Output) || failure.TimedOut || slices.ContainsFunc(tests, func(test job.TestResult) bool { return test.Status.Red() }) {
+	if !testreport.MissesCoverage(failure.Output) || failure.TimedOut || slices.ContainsFunc(tests, func(test job.TestResult) bool { return test.Status.Red() }) {
 		return false
 	}
 	// Where no test has a name, the rest of the output has to tell.

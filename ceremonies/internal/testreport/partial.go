@@ -20,8 +20,8 @@ var (
 	runsTests = regexp.MustCompile(`(?i)test|spec|^check\b|jest|mocha|^(tap|ava|bats|prove)$`)
 	// stoppedEarly is how TAP, pytest and Maven say that they left tests out.
 	stoppedEarly = regexp.MustCompile(`^Bail out!|^!+ (stopping after|Interrupted)|^\[INFO\] .* SKIPPED$`)
-	// missedCoverage is how Jest, Vitest, nyc, c8, pytest-cov and Node say that a threshold was missed.
-	missedCoverage = regexp.MustCompile(`^(Jest: .*threshold|ERROR: Coverage for |FAIL Required test coverage|\S+ Error: .* does not meet threshold)`)
+	// missedCoverage is how Jest, the other tools and people's own scripts say that a threshold was missed.
+	missedCoverage = regexp.MustCompile(`(?m)^Jest: .*threshold|(?i:\bcoverage\b.*\b(not (meet|met|reached)|less than|below|too low)\b)`)
 	// makeError captures the file and the line of the recipe that failed, where make gives them, and its target.
 	makeError = regexp.MustCompile(`^g?make(?:\[\d+\])?: \*\*\* \[(?:(.+?):(\d+): )?(.+)\] Error`)
 
@@ -91,6 +91,9 @@ func tellsOfEarlyEnd(line, dir string, beforeTests bool) bool {
 	}
 	return stoppedEarly.MatchString(line) || missedCoverage.MatchString(line)
 }
+
+// MissesCoverage reports whether a check's output says that a coverage threshold was missed.
+func MissesCoverage(output string) bool { return missedCoverage.MatchString(output) }
 
 // endsRecipe reports whether that line of a makefile is the last of its recipe, and runs nothing behind its tests.
 func endsRecipe(makefile string, number int) bool {

@@ -78,12 +78,15 @@ func (f File) SkipReason() string {
 	switch {
 	case lex.LanguageOf(f.Path, f.New) == lex.Unknown:
 		return "not in a language that it knows"
-	case deletesDirs.Match(f.New) || deletesDirs.Match(f.Old):
+	case DeletesDirs(f.New) || DeletesDirs(f.Old):
 		return "deletes directories, so it is not safe to break"
 	default:
 		return ""
 	}
 }
+
+// DeletesDirs reports whether source deletes directories, which broken code could aim at the wrong one.
+func DeletesDirs(source []byte) bool { return deletesDirs.Match(source) }
 
 func (f File) mutants() []Mutant {
 	if f.SkipReason() != "" {

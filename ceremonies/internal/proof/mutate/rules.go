@@ -100,7 +100,6 @@ var (
 	// A signature that is undone alone is most often a type.
 	signatureLine = regexp.MustCompile(`^\s*(def|func|(pub )?fn) .*[:{]\s*$`)
 	// A broken loop may never end, and any test notices Go's error check inverted.
-	riskyLine = regexp.MustCompile(`^\s*(for|while|until)\b|[eE]rr != nil \{`)
-	// A fault could aim such a deletion at the wrong directory.
+	riskyLine   = regexp.MustCompile(`^\s*(for|while|until)\b|[eE]rr != nil \{`)
 	deletesDirs = regexp.MustCompile(`\brm\s+(-\w+\s+)*-\w*[rR]|RemoveAll\(|rmtree|\brm(Sync)?\(|remove_dir_all|rimraf|rm_rf?\b`)
 )

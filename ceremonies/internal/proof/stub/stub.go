@@ -23,6 +23,8 @@ type Version struct {
 	// Emptied names the functions that return zero values: the new ones, and
 	// changed ones that could not get their old bodies back.
 	Emptied []string
+	// EmptiesOld means that such a changed one is among them.
+	EmptiesOld bool
 	// Complete means that none of the story's function bodies is left in it, nor
 	// anything else that a sound test could be about, such as a changed constant.
 	Complete bool
@@ -87,6 +89,7 @@ func (s *story) version(changed treatment) Version {
 				continue
 			}
 			version.Emptied = append(version.Emptied, c.name)
+			version.EmptiesOld = version.EmptiesOld || c.old != nil
 		}
 		d.edits[c.file] = slices.Concat(d.edits[c.file], edits, c.onChange)
 	}
