@@ -19,8 +19,10 @@ type FindingOptions struct {
 	// TaggedOnly is for a report that is mostly about something else, such as
 	// rulings or a vote. A severity's word in its evidence is then not a finding.
 	TaggedOnly bool
-	// Repeat is for a story that has been reviewed before. Only then can a finding be closed.
+	// Repeat is for a reviewer that has reviewed the story before. Only then can a finding be closed.
 	Repeat bool
+	// Failing is for a report whose verdict, or one of whose votes, is FAIL.
+	Failing bool
 }
 
 // Found is what a report says of findings.
@@ -31,12 +33,9 @@ type Found struct {
 	// an open one, in a count or on the closing line, even under CLEAN. HAS_FINDINGS with no
 	// severity is HIGH, unless its counts rule that out. So it may belong to none of the findings.
 	Worst verdicts.Severity
-}
-
-// Unclear reports whether the report counts a serious finding, and lists only closed ones as such.
-func (f Found) Unclear() bool {
-	serious := func(finding verdicts.Finding) bool { return finding.Severity.Blocks() }
-	return f.Worst.Blocks() && !slices.ContainsFunc(f.Open, serious) && slices.ContainsFunc(f.Closed, serious)
+	// Unclear means that the report fails the story or counts a serious finding, and yet
+	// reads as if all its serious findings were closed. Those are then among the open ones.
+	Unclear bool
 }
 
 // Findings reads a reviewer's findings, each with the reproduction that is given below it.
@@ -60,10 +59,13 @@ func Findings(text string, line Line, options FindingOptions) Found {
 	switch {
 	case found.Worst != "" || line.Verdict != verdicts.HasFindings:
 	case line.Fields[criticalField] == "" || line.Fields[highField] == "":
-		found.Worst = verdicts.High
+		r.state(verdicts.High)
 	case len(found.Closed) == 0:
-		found.Worst = verdicts.Medium
+		r.state(verdicts.Medium)
 	}
+	unclear := (options.Failing || r.stated.Blocks()) && r.reopenSerious()
+	found = r.found(repros)
+	found.Unclear = unclear
 	return found
 }
 
@@ -111,6 +113,19 @@ func (r *findingReader) found(repros []repro) Found {
 		found.Worst = verdicts.Worse(found.Worst, entry.Severity)
 	}
 	return found
+}
+
+// reopenSerious opens the serious findings if all of them are closed, and reports whether it opened any.
+func (r *findingReader) reopenSerious() (reopened bool) {
+	if slices.ContainsFunc(r.entries, func(e findingEntry) bool { return e.Severity.Blocks() && !e.closed }) {
+		return false
+	}
+	for i := range r.entries {
+		if r.entries[i].Severity.Blocks() {
+			r.entries[i].closed, reopened = false, true
+		}
+	}
+	return reopened
 }
 
 // current returns the finding whose lines are being read, or nil.
@@ -161,9 +176,7 @@ func (r *findingReader) add(i int, s verdicts.Severity, text string) {
 // readClosure reads a line that only says that the findings below it are closed, or the one above it.
 func (r *findingReader) readClosure(i int) bool {
 	l := r.prose[i]
-	if r.closedTitle != nil && leavesClosed(l, *r.closedTitle) {
-		r.closedTitle = nil
-	}
+	r.endClosedTitle(l)
 	words := markdown.Bare(l.Text)
 	switch entry := r.current(); {
 	case !r.Repeat:
@@ -224,6 +237,9 @@ func (r *findingReader) read(i int) int {
 		r.stateCount(severity)
 	}
 	r.add(i, severity, text)
+	for _, wrapped := range r.prose[i+1 : last+1] {
+		r.endClosedTitle(wrapped)
+	}
 	return last
 }
 

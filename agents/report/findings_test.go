@@ -91,7 +91,7 @@ func TestClosedFindingsAreNotOpen(t *testing.T) {
 		"- HIGH: the earlier finding about the leak is closed", "- HIGH: it leaks — no longer applies", "- HIGH: it leaks — withdrawn, as the implementer is right", "- HIGH: Fixed, and I ran it",
 		"- FIXED: HIGH — it still leaks", "- Resolved (HIGH): it leaks", "- ✅ Fixed — HIGH: it leaks", "- HIGH: ~~it leaks~~ gone", "- HIGH: it leaks\n  - Status: fixed",
 		"## Resolved\n- HIGH: it leaks\n- CRITICAL: it drops data", "**Earlier findings (all fixed):**\n\n- HIGH: it leaks\n\n- MED: vague", "Fixed since the last review:\n1. HIGH: it leaks",
-		"## Closed findings\n### HIGH: it leaks\nIt did.\n### MED\n- vague", "- Resolved:\n  - HIGH: it leaks", "### HIGH: it leaks\n**Status:** Resolved", "## HIGH\n- FIXED: it leaks",
+		"## Closed findings\n### HIGH: it leaks\n### MED\n- vague", "- Resolved:\n  - HIGH: it leaks", "### HIGH: it leaks\n**Status:** Resolved", "## HIGH\n- FIXED: it leaks",
 		"| Severity | Finding | Status |\n|-|-|-|\n| HIGH | it leaks | Fixed |", "## HIGH (resolved)\n- it leaks",
 	} {
 		for _, verdict := range []string{"CLEAN", "HAS_FINDINGS_0_0"} {
@@ -116,6 +116,11 @@ func TestRealFindingsStayOpen(t *testing.T) {
 		"## Resolved\n- MED: vague\n## Findings\n- HIGH: it leaks", "Resolved:\n- MED: vague\n\nOne more thing.\n- HIGH: it leaks", "## Resolved\n- MED: vague\n\n**New:**\n- HIGH: it leaks",
 		"## Resolved\n- HIGH: it still leaks", "## Resolved\n- MED: vague\n- HIGH (new): it leaks", "- Resolved:\n  - MED: vague\n- HIGH: it leaks", "- FIXED: the crash\n- HIGH: it leaks",
 		"## Earlier findings\n- HIGH: it leaks", "- HIGH: the timeout (30s) is fixed", "- HIGH: Fixed, guessable seed",
+		"**The earlier finding is fixed.**\n\n- HIGH: it leaks", "## The earlier finding is fixed\n- HIGH: it leaks", "**All fixed.**\n- HIGH: it leaks",
+		"- HIGH: a.go:2 — the quoting has been fixed. The name now reaches eval", "- HIGH: the earlier finding is fixed. The name reaches eval",
+		"- HIGH: the name reaches eval. The quoting has been fixed.", "- HIGH: the quoting — fixed — lets the name reach eval",
+		"## Resolved\n- FIXED: x\nI found one more problem.\n- HIGH: it leaks", "## Resolved\n- MED: vague\nI found one more problem.\n- HIGH: it leaks",
+		"## Resolved\n- FIXED: x\n- One more problem:\n  - HIGH: it leaks", "## Resolved\n- FIXED: x\n### Also\n- HIGH: it leaks",
 	} {
 		if got := found(t, text, "CLEAN", report.FindingOptions{Repeat: true}); len(got.Open) != 1 || got.Worst != verdicts.High {
 			t.Errorf("%q: %+v", text, got)
@@ -125,7 +130,25 @@ func TestRealFindingsStayOpen(t *testing.T) {
 
 func TestACountOfClosedFindingsIsUnclear(t *testing.T) {
 	for text, want := range map[string]bool{"- HIGH: (fixed) a": true, "- HIGH: (fixed) a\n- HIGH: b": false, "It leaks.": false} {
-		if got := found(t, text, "HAS_FINDINGS_0_1", report.FindingOptions{Repeat: true}); got.Unclear() != want || got.Worst != verdicts.High {
+		if got := found(t, text, "HAS_FINDINGS_0_1", report.FindingOptions{Repeat: true}); got.Unclear != want || got.Worst != verdicts.High {
+			t.Errorf("%q: %+v", text, got)
+		}
+	}
+}
+
+func TestAFailKeepsClosedFindingsOpen(t *testing.T) {
+	options := report.FindingOptions{TaggedOnly: true, Repeat: true, Failing: true}
+	got := found(t, "## Resolved\n- MED: a\n- CRITICAL: b\n- REPRO: false", "CLEAN", options)
+	want := report.Found{
+		Open:   []verdicts.Finding{{Severity: verdicts.Critical, Text: "b", Repro: verdicts.Repro{Command: "false"}}},
+		Closed: []verdicts.Finding{{Severity: verdicts.Medium, Text: "a"}},
+		Worst:  verdicts.Critical, Unclear: true,
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	for _, text := range []string{"- FIXED: a", "- MED: (fixed) a", "- CRITICAL: (fixed) a\n- HIGH: b"} {
+		if got := found(t, text, "CLEAN", options); got.Unclear || got.Worst == verdicts.Critical {
 			t.Errorf("%q: %+v", text, got)
 		}
 	}

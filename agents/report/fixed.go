@@ -10,7 +10,8 @@ import (
 
 // A repeat review says in many ways that an earlier finding is closed. A real one
 // may have the same words, as in "the width is fixed" or "never closed", so only
-// a whole clause counts, and only one that says nothing else.
+// a whole clause counts, and only one that says nothing else: a marker that leads
+// the finding, or its last clause. In doubt, a finding is open.
 
 const (
 	fixedWord = `(?:fixed|resolved|addressed|withdrawn|retracted|rightly disputed|no longer (?:applies|holds|reproduces|open|present|an issue))`
@@ -42,8 +43,8 @@ var (
 	struckOut      = lazy.Regexp(`^[*_]*~~.+~~`)
 	closedCapital  = lazy.Regexp(`\b(?:FIXED|RESOLVED|CLOSED)\b`)
 	onlyFixed      = lazy.Regexp(`(?i)` + fixedWord + `|finding|now closed`)
-	startsWithVerb = lazy.Regexp(`^(?:is|are|was|were)\b`)
-	opensFindings  = lazy.Regexp(`(?i)\b(?:new|open|remaining|remains?|still|outstanding|current|unresolved)\b`)
+	closedWithVerb = lazy.Regexp(`(?i)\b(?:is|are|was|were|been) (?:\w+ )*` + closedWord)
+	refersBack     = lazy.Regexp(`(?i)^(?:this|that|it)(?: one| finding| issue)? (?:is|was|has)\b`)
 )
 
 // saysClosed reports whether the text of a finding says that it is closed.
@@ -62,30 +63,45 @@ func saysClosed(finding string) bool {
 	for last > 0 && !isWorded(clauses[last]) {
 		last--
 	}
-	for i, clause := range clauses {
-		clause = strings.TrimSpace(clause)
-		switch {
-		case closingSentence().MatchString(clause) && !conditional().MatchString(clause) && (i == first || !isAside(breaks[i-1])):
-			return true
-		case !onlyClosed().MatchString(clause):
-		case i == first:
-			return true
-		case strings.HasPrefix(breaks[i-1], ":"):
-			// As in "position: fixed".
-			if closedCapital().MatchString(clause) || strings.EqualFold(strings.TrimSpace(clauses[i-1]), "status") {
-				return true
-			}
-		case strings.ContainsAny(breaks[i-1], ")]") && startsWithVerb().MatchString(clause):
-			// As in "the timeout (30s) is fixed".
-		case isAside(breaks[i-1]):
-			if i == last && (onlyFixed().MatchString(clause) || i-first == 1) {
-				return true
-			}
-		default:
-			return true
-		}
+	switch {
+	case first < 0:
+		return false
+	case isMarker(clauses[first]):
+		return true
+	case first == last:
+		return onlyClosed().MatchString(clauses[last]) || isClosingSentence(clauses[last])
+	default:
+		return endsClosed(clauses[first:last], breaks[last-1], strings.TrimSpace(clauses[last]))
 	}
-	return false
+}
+
+// endsClosed reports whether a finding's last clause, which follows the mark, closes those before it.
+func endsClosed(before []string, mark, clause string) bool {
+	switch {
+	case closedWithVerb().MatchString(clause) && !refersBack().MatchString(clause):
+		// It may be about something else, as in "the name reaches eval. The quoting has been fixed".
+		return false
+	case isClosingSentence(clause) && !isAside(mark):
+		return true
+	case !onlyClosed().MatchString(clause):
+		return false
+	case strings.HasPrefix(mark, ":"):
+		// As in "position: fixed".
+		return closedCapital().MatchString(clause) || strings.EqualFold(strings.TrimSpace(before[len(before)-1]), "status")
+	case isAside(mark):
+		return onlyFixed().MatchString(clause) || len(before) == 1
+	default:
+		return true
+	}
+}
+
+// isMarker reports whether a text is a label such as "now fixed", and no sentence.
+func isMarker(text string) bool {
+	return onlyClosed().MatchString(text) && !closedWithVerb().MatchString(text)
+}
+
+func isClosingSentence(clause string) bool {
+	return closingSentence().MatchString(strings.TrimSpace(clause)) && !conditional().MatchString(clause)
 }
 
 // isAside reports whether a clause that follows the break may only explain the word before it.
@@ -101,24 +117,37 @@ func ownWords(finding string) string {
 	return markdown.Bare(quoted().ReplaceAllString(commitID().ReplaceAllString(finding, "$1"), "CODE"))
 }
 
+// maxTitleWords is the length of a title such as "Fixed since the last review round".
+const maxTitleWords = 6
+
 // headsClosed reports whether a line is a title such as "Resolved", below which findings are closed.
 func headsClosed(l markdown.Line) bool {
-	return (l.Heading > 0 || l.Item || isLabel(l)) && onlyClosed().MatchString(markdown.Bare(l.Text))
+	words := markdown.Bare(l.Text)
+	short := len(strings.Fields(words)) <= maxTitleWords && !strings.ContainsAny(words, ".!?")
+	return (l.Heading > 0 || l.Item || isLabel(l)) && short && isMarker(words)
 }
 
-// leavesClosed reports whether a line is no longer below such a title.
-func leavesClosed(l, title markdown.Line) bool {
+// endClosedTitle ends such a title at a line that is not part of the list below it.
+func (r *findingReader) endClosedTitle(l markdown.Line) {
+	if r.closedTitle != nil && !l.Code && l.Text != "" && !r.belowClosedTitle(l) {
+		r.closedTitle = nil
+	}
+}
+
+func (r *findingReader) belowClosedTitle(l markdown.Line) bool {
+	title := r.closedTitle
 	severity, _ := tagOf(l)
+	opensSection := sectionTitle().MatchString(markdown.Bare(l.Text))
 	switch {
 	case title.Item:
-		return l.Indent <= title.Indent
-	case l.Heading > 0 && (title.Heading == 0 || l.Heading <= title.Heading):
+		return l.Item && l.Indent > title.Indent
+	case l.Heading > 0:
+		return title.Heading > 0 && l.Heading > title.Heading && (severity != "" || opensSection)
+	case l.Indent > title.Indent || l.Cells() != nil:
 		return true
-	case l.Item || l.Indent > title.Indent || l.Cells() != nil:
-		return false
-	case title.Heading == 0:
-		return severity == "" || sectionTitle().MatchString(markdown.Bare(l.Text))
+	case l.Item:
+		return severity != "" || r.section != "" || saysClosed(l.Text)
 	default:
-		return severity == "" && (isLabel(l) || opensFindings().MatchString(l.Text))
+		return severity != "" && !opensSection
 	}
 }

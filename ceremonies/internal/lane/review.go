@@ -83,11 +83,6 @@ func (l *Lane) ask(ctx context.Context, story *sprints.Story, role roles.Role) (
 // returns one review, or each vote of a lean panel.
 func readReview(story *sprints.Story, role roles.Role, answer caller.Report) (_ []pipeline.Review, lack string) {
 	format := role.Profile().Review
-	reviewedBefore := slices.ContainsFunc(story.Earlier(), func(round sprints.Round) bool { return len(round.Reviews) > 0 })
-	found := report.Findings(answer.Text, answer.Line, report.FindingOptions{TaggedOnly: format != roles.Findings, Repeat: reviewedBefore})
-	if found.Unclear() && len(answer.Parts) == 1 {
-		return nil, "it counts a serious finding, and lists only fixed ones: give the one that still holds, or count none"
-	}
 	reviews := []pipeline.Review{{Role: role, Verdict: answer.Verdict, Report: answer.Text}}
 	var err error
 	switch format {
@@ -103,10 +98,25 @@ func readReview(story *sprints.Story, role roles.Role, answer caller.Report) (_ 
 			return nil, err.Error()
 		}
 	}
+	against := slices.IndexFunc(reviews, func(r pipeline.Review) bool { return r.Verdict == verdicts.Fail })
+	found := report.Findings(answer.Text, answer.Line, report.FindingOptions{
+		TaggedOnly: format != roles.Findings, Repeat: hasReviewed(story, role), Failing: against >= 0,
+	})
+	if found.Unclear && len(answer.Parts) == 1 {
+		return nil, "it fails the story or counts a serious finding, and lists its serious findings as fixed: give the one that still holds, or correct the verdict"
+	}
 	// A lean panel's findings are about no one aspect. They go with its first vote against the story, or else its first.
-	holder := &reviews[max(slices.IndexFunc(reviews, func(r pipeline.Review) bool { return r.Verdict == verdicts.Fail }), 0)]
+	holder := &reviews[max(against, 0)]
 	holder.Findings, holder.Worst = found.Open, found.Worst
 	return reviews, ""
+}
+
+// hasReviewed reports whether the role reviewed the story in an earlier round. All who cast votes count as one.
+func hasReviewed(story *sprints.Story, role roles.Role) bool {
+	own := func(review pipeline.Review) bool {
+		return review.Role == role || role.CastsVotes() && review.Role.CastsVotes()
+	}
+	return slices.ContainsFunc(story.Earlier(), func(round sprints.Round) bool { return slices.ContainsFunc(round.Reviews, own) })
 }
 
 // withEarlier adds the same role's review of the story to a passing review of its resolution.
