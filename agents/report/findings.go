@@ -41,6 +41,9 @@ type Found struct {
 // Findings reads a reviewer's findings, each with the reproduction that is given below it.
 func Findings(text string, line Line, options FindingOptions) Found {
 	p, repros := readWithRepros(text)
+	if options.TaggedOnly {
+		p.hideEvidence()
+	}
 	r := findingReader{prose: p, FindingOptions: options}
 	for i := 0; i < len(r.prose); i++ {
 		if l := r.prose[i]; !l.Code && l.Text != "" {
@@ -213,7 +216,7 @@ func (r *findingReader) read(i int) int {
 	if r.readClosure(i) || r.readCounts(i) {
 		return i
 	}
-	if m := sectionTitle().FindStringSubmatch(markdown.Bare(l.Text)); m != nil && !r.wrapped(i) {
+	if m := sectionTitle().FindStringSubmatch(markdown.Bare(l.Text)); m != nil && !r.wrapped(i) && r.mayOpenSection(l) {
 		r.openSection(l, severities[strings.ToUpper(m[1])], m[2])
 		return i
 	}
@@ -257,6 +260,11 @@ func (r *findingReader) explains(i int) bool {
 		}
 	}
 	return false
+}
+
+// mayOpenSection leaves out a product's "High:" and a voter's "High", beside rulings and votes.
+func (r *findingReader) mayOpenSection(l markdown.Line) bool {
+	return !r.TaggedOnly || standsOut(l) || upperCaseTag().MatchString(l.Text) || l.Indent == 0 && isLabel(l)
 }
 
 func (r *findingReader) openSection(l markdown.Line, s verdicts.Severity, count string) {

@@ -159,10 +159,15 @@ func TestFindingsBesideRulingsAndVotes(t *testing.T) {
 		verdicts.High: {
 			"- HIGH: leaks", "1. [High] leaks", "- **high** leaks", "- HIGH a.go:4 leaks", "- leaks (HIGH)", "- ´a.go:4´ — HIGH — leaks", "## HIGH\n- leaks", "### Leak\n**Severity:** High",
 			"| Severity | What |\n|-|-|\n| High | leaks |", "- VOTE: security FAIL confidence=0.8 — HIGH: leaks", "- VOTE: style PASS confidence=0.8 — fine\n  - HIGH: leaks", "- AC-1.1: PASS — ran it\n- HIGH: leaks",
+			"HIGH: leaks", "### High — leaks", "**High severity findings:**\n- leaks", "- AC-1.1: FAIL — ran it\n  - HIGH: leaks", "Confidence: 0.9\n- HIGH: leaks",
+			"## Confidence\nLow — no time\n\n- HIGH: leaks", "## Confidence\nI am sure.\n- HIGH: leaks", "## Confidence\n## Findings\n- HIGH: leaks",
 		},
 		"": {
 			"- AC-1.1: PASS — it printed buy milk (HIGH)", "- AC-1.1: PASS — it prints:\n  - high: 3 tasks", "- it lists tasks [high] first", "- Test coverage: HIGH", "- Risk: LOW",
 			"- VOTE: style PASS confidence=0.9 (HIGH)", "- Confidence: HIGH — I ran it", "| Input | Priority |\n|-|-|\n| 9 | HIGH |", "| High | Low |\n|-|-|\n| 2 | 1 |", "- it printed ´a (HIGH)´", "2 high, 1 low",
+			"## Confidence\n\nHigh — I ran it", "## Confidence\n\nHIGH — I ran it", "**Confidence:**\n- High: I ran it\n- Medium: on Windows", "## Confidence\nHigh\n\nI ran it.",
+			"- Confidence:\n  - HIGH — I ran it", "High — I ran it, with LOW limits", "How sure am I?\n\nHigh\n\nI ran it.", "- it prints:\n  - High: pay rent", "- it prints:\n  - High:\n    - pay rent",
+			"- AC-1.1: PASS — ran it:\n  - High: pay rent\n  - Low: water plants", "- **AC-1.1** (groups): PASS\n\n  HIGH: pay rent", "1. AC-1.1 — PASS\n   - HIGH\n     - pay rent",
 		},
 	} {
 		for _, text := range texts {

@@ -96,8 +96,8 @@ var (
 		`|[\[(]` + emphasis + severityWord + emphasis + `[\]),]|(?i:severity)` + emphasis + `[:=]`)
 	// Evidence that something holds, or how sure a voter is.
 	evidence = lazy.Regexp(`^[^\pL]*(?:[A-Z]+-[\w.-]+[^\pL]+PASS\b|DOCS\b|(?i:confidence))|(?i:confidence)[^\pL]+(?:HIGH|MED|MEDIUM|LOW)\b[^:—]`)
-	// What a product prints below such evidence, as in "high: 3 tasks".
-	lowerCaseTag = lazy.Regexp(`^[^\pL]*\p{Ll}`)
+	// "HIGH: x" and "Severity: High", but not "High — I ran it" or a product's "High: pay rent".
+	upperCaseTag = lazy.Regexp(`\b` + severityWord + `\b|^` + emphasis + `(?i:severity)`)
 )
 
 // tagOf is the function of that name, but for what the reader's options leave out.
@@ -111,7 +111,7 @@ func (r *findingReader) tagOf(l markdown.Line) (verdicts.Severity, string) {
 	case l.Cells() != nil:
 		tagged = r.ranked
 	case leads:
-		tagged = l.Indent == 0 || !lowerCaseTag().MatchString(l.Text)
+		tagged = standsOut(l) || upperCaseTag().MatchString(strings.TrimSuffix(l.Text, text))
 	default:
 		words := quoted().ReplaceAllString(text, "CODE")
 		tagged = plainTag().MatchString(words) && !evidence().MatchString(words)
@@ -121,3 +121,6 @@ func (r *findingReader) tagOf(l markdown.Line) (verdicts.Severity, string) {
 	}
 	return severity, text
 }
+
+// standsOut reports whether a line is a heading or a top-level bullet, where a tag counts in any case.
+func standsOut(l markdown.Line) bool { return l.Heading > 0 || l.Item && l.Indent == 0 }
