@@ -89,6 +89,11 @@ func (c *checker) run(ctx context.Context) (report Report, err error) {
 	}
 	change := survey.Change{Base: c.change.Base, Commit: c.change.Commit, Kind: report.Kind, Allowed: c.AllowTestChanges}
 	err = runner.ScratchPool(ctx, c.repo, c.settings.Config, func(jobs runner.Runner) error {
+		if c.Review != "" {
+			if err := c.refuseSecrets(ctx, jobs.Secrets); err != nil {
+				return err
+			}
+		}
 		found, err := c.survey(ctx, jobs, change)
 		if err != nil {
 			return err
