@@ -9,6 +9,7 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/advice"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Change is what is checked.
@@ -24,6 +25,8 @@ type Change struct {
 
 	// head is the change's last real commit, if it has one.
 	head gitops.Hash
+	// untracked and strays are as in a snapshot.
+	untracked, strays []string
 }
 
 // What a change is compared with, where that is no branch.
@@ -34,13 +37,10 @@ const (
 
 const fetchHistory = "run `git fetch --unshallow`, or in GitHub Actions give actions/checkout `fetch-depth: 0`"
 
-// litter is what tools leave in a checkout whose owner has not yet had git ignore it.
-var litter = []string{"node_modules/", "__pycache__/", ".venv/", ".DS_Store"}
-
-// findChange finds the commit and its base. Untracked files that match except are no part of it.
-func findChange(ctx context.Context, repo *gitops.Repository, opts Options, except []string) (c Change, err error) {
+// findChange finds the commit and its base.
+func findChange(ctx context.Context, repo *gitops.Repository, opts Options, cfg config.Config) (c Change, err error) {
 	if opts.Rev == "" {
-		c, err = checkoutChange(ctx, repo, except)
+		c, err = checkoutChange(ctx, repo, cfg)
 	} else {
 		c.Name = opts.Rev
 		c.Commit, err = resolve(ctx, repo, "revision", opts.Rev)
@@ -71,22 +71,23 @@ func resolve(ctx context.Context, repo *gitops.Repository, what, rev string) (gi
 }
 
 // checkoutChange is HEAD, or with uncommitted work the commit that `git add -A` and `git commit` would make.
-func checkoutChange(ctx context.Context, repo *gitops.Repository, except []string) (c Change, err error) {
+func checkoutChange(ctx context.Context, repo *gitops.Repository, cfg config.Config) (c Change, err error) {
 	branch, err := repo.CurrentBranch(ctx)
 	if err != nil {
 		return c, err
 	}
 	c.Name = cmp.Or(branch, "HEAD")
-	tree, err := repo.Snapshot(ctx, slices.Concat(litter, except))
+	checkout, err := takeSnapshot(ctx, repo, cfg)
 	if errors.Is(err, gitops.ErrConflicts) {
 		return c, advice.Errorf("%w", err).WithFix("resolve them and `git add` the files, or check what is committed with `scrum check HEAD`")
 	} else if err != nil {
 		return c, advice.Errorf("read the checkout: %w", err).WithFix("have git ignore what it cannot read, or check what is committed with `scrum check HEAD`")
 	}
+	c.untracked, c.strays = checkout.untracked, checkout.strays
 	parents := repo.Merging()
 	if c.head, err = repo.Resolve(ctx, "HEAD"); err == nil {
 		head, err := repo.ReadCommit(ctx, c.head)
-		if err != nil || head.Tree == tree && len(parents) == 0 {
+		if err != nil || head.Tree == checkout.tree && len(parents) == 0 {
 			c.Commit = c.head
 			return c, err
 		}
@@ -95,7 +96,7 @@ func checkoutChange(ctx context.Context, repo *gitops.Repository, except []strin
 		return c, err
 	}
 	c.Uncommitted = true
-	c.Commit, err = repo.CommitTree(ctx, gitops.CommitOptions{Tree: tree, Parents: parents, Message: "Uncommitted changes\n", Scratch: true})
+	c.Commit, err = repo.CommitTree(ctx, gitops.CommitOptions{Tree: checkout.tree, Parents: parents, Message: "Uncommitted changes\n", Scratch: true})
 	return c, err
 }
 

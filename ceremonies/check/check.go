@@ -1,12 +1,12 @@
 // Package check is scrum check: a sprint's checks and proof on anybody's work. It
-// opens no sprint, and changes neither the checkout, its index nor any ref.
+// opens no sprint, and changes neither the checkout, its index nor the user's refs.
+// Its worktrees and their scratch refs go when it ends, or after a kill when it next runs.
 package check
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/baseline"
 	"github.com/scrum-cli/scrum/ceremonies/internal/jobmark"
@@ -73,37 +73,56 @@ func (c *checker) run(ctx context.Context) (report Report, err error) {
 	if err := c.loadSettings(ctx); err != nil {
 		return report, err
 	}
-	workspace := c.settings.Config.Workspace
-	if c.change, err = findChange(ctx, c.repo, c.Options, slices.Concat(workspace.Keep, workspace.Copy)); err != nil {
+	if _, err := runner.Sweep(ctx, c.repo, c.settings.Config.Fleet); err != nil {
+		c.Note.Printf("What an earlier run left could not be removed, and `scrum cleanup` tries again: %v", err)
+	}
+	if c.change, err = findChange(ctx, c.repo, c.Options, c.settings.Config); err != nil {
 		return report, err
 	}
 	files, err := c.repo.Changes(ctx, c.change.Base, c.change.Commit)
-	if report = newReport(c.change, files); err != nil || len(files) == 0 {
+	if report = newReport(c.change, len(files)); err != nil || len(files) == 0 {
 		return report, err
 	}
+	report.noteConfig(files)
 	if err := c.configure(ctx); err != nil {
 		return report, err
 	}
 	if report.Kind, report.KindFrom, err = c.kind(ctx); err != nil {
 		return report, err
 	}
-	change := survey.Change{Base: c.change.Base, Commit: c.change.Commit, Kind: report.Kind, Allowed: c.AllowTestChanges}
 	err = runner.ScratchPool(ctx, c.repo, c.settings.Config, func(jobs runner.Runner) error {
-		if c.Review != "" {
-			if err := c.refuseSecrets(ctx, jobs.Secrets); err != nil {
-				return err
-			}
-		}
-		found, err := c.survey(ctx, jobs, change)
-		if err != nil {
-			return err
-		}
-		if err := c.fill(ctx, &report, found); err != nil || !report.OK || c.Review == "" {
-			return err
-		}
-		return c.review(ctx, &report, jobs, change, found)
+		return c.judge(ctx, &report, jobs, files)
 	})
 	return report, err
+}
+
+// judge takes each step for as long as the change holds.
+func (c *checker) judge(ctx context.Context, r *Report, jobs runner.Runner, files []gitops.Change) error {
+	if c.Review != "" {
+		if err := c.refuseSecrets(ctx, jobs.Secrets); err != nil {
+			return err
+		}
+	}
+	change := survey.Change{Base: c.change.Base, Commit: c.change.Commit, Kind: r.Kind, Allowed: c.AllowTestChanges}
+	found, err := c.survey(ctx, jobs, change, c.ownRules())
+	if err != nil {
+		return err
+	}
+	if found.BaseFailure != "" {
+		return fmt.Errorf("the change cannot be judged, because its base, %s, fails too: %s", c.change.Base.Short(), found.BaseFailure)
+	}
+	if err := c.fill(ctx, r, found, c.ownRules()); err != nil || !r.OK {
+		return err
+	}
+	if c.altersConfig(files) {
+		if err := c.holdToBase(ctx, r, jobs, change); err != nil || !r.OK {
+			return err
+		}
+	}
+	if c.Review == "" {
+		return nil
+	}
+	return c.review(ctx, r, jobs, change, found)
 }
 
 func (c *checker) kind(ctx context.Context) (backlog.Kind, KindSource, error) {
@@ -117,7 +136,7 @@ func (c *checker) kind(ctx context.Context) (backlog.Kind, KindSource, error) {
 	if err != nil || kind.OwesTest() {
 		return kind, KindByDefault, err
 	}
-	code, err := c.prover().ChangesCode(ctx, proof.Story{Base: c.change.head, Commit: c.change.Commit})
+	code, err := c.prover(c.ownRules()).ChangesCode(ctx, proof.Story{Base: c.change.head, Commit: c.change.Commit})
 	if code {
 		return backlog.Feature, KindByDefault, err
 	}
@@ -125,19 +144,15 @@ func (c *checker) kind(ctx context.Context) (backlog.Kind, KindSource, error) {
 }
 
 // prover is for questions that run no check.
-func (c *checker) prover() proof.Prover { return proof.Prover{Repo: c.repo, Config: c.settings.Config} }
+func (c *checker) prover(by rules) proof.Prover { return proof.Prover{Repo: c.repo, Config: by.config} }
 
-func (c *checker) survey(ctx context.Context, jobs runner.Runner, change survey.Change) (survey.Result, error) {
-	ctx, stop := baseline.Watch(ctx, baseline.Request{Config: c.settings.Config, Note: c.Note})
+func (c *checker) survey(ctx context.Context, jobs runner.Runner, change survey.Change, by rules) (survey.Result, error) {
+	ctx, stop := baseline.Watch(ctx, baseline.Request{Config: by.config, Note: c.Note})
 	defer stop()
-	result, err := survey.Run(ctx, survey.Request{
-		Change: change, Repo: c.repo, Config: c.settings.Config, Detection: c.detection, Pipeline: pipeline.Defaults().Survey()[pipeline.Full],
+	return survey.Run(ctx, survey.Request{
+		Change: change, Repo: c.repo, Config: by.config, Detection: by.detection, Pipeline: pipeline.Defaults().Survey()[pipeline.Full],
 		Jobs: withoutWaiting(jobs), Secrets: jobs.Secrets, Note: c.Note,
 	})
-	if err == nil && result.BaseFailure != "" {
-		err = fmt.Errorf("the change cannot be judged, because its base, %s, fails too: %s", c.change.Base.Short(), result.BaseFailure)
-	}
-	return result, err
 }
 
 // withoutWaiting gives up on a setup that cannot reach the network. A sprint would wait, but here a person does.

@@ -2,14 +2,18 @@ package check
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
 	"github.com/scrum-cli/scrum/ceremonies/internal/survey"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/templates"
 )
 
 // Report is the verdict on a change, and what --json prints. Its lists are never null.
@@ -92,19 +96,25 @@ func (r Report) TestsThat(result TestResult) []Test {
 	return slices.DeleteFunc(slices.Clone(r.Tests), func(test Test) bool { return test.Result != result })
 }
 
-func newReport(change Change, files []gitops.Change) Report {
+func newReport(change Change, files int) Report {
 	r := Report{
-		OK: true, Change: change, Files: len(files), Checks: pipeline.CheckResults{}, FailOnBase: pipeline.CheckResults{}, KnownFailures: []string{},
+		OK: true, Change: change, Files: files, Checks: pipeline.CheckResults{}, FailOnBase: pipeline.CheckResults{}, KnownFailures: []string{},
 		Tests: []Test{}, ChangedTests: []ChangedTest{}, Suspicions: []pipeline.Suspicion{}, Notes: []string{},
 	}
-	if slices.ContainsFunc(files, func(f gitops.Change) bool { return f.Path == config.Path }) {
-		r.Notes = append(r.Notes, "It changes "+config.Path+". The settings that were used are those in your checkout.")
+	if len(change.strays) > 0 {
+		r.Notes = append(r.Notes, "These untracked files were left out as no code, until you `git add` them: "+text.ListSome(change.strays, maxNamedFiles)+".")
 	}
 	return r
 }
 
+func (r *Report) noteConfig(files []gitops.Change) {
+	if slices.ContainsFunc(files, func(f gitops.Change) bool { return f.Path == config.Path }) {
+		r.Notes = append(r.Notes, "It changes "+config.Path+". The settings that were used are those in your checkout.")
+	}
+}
+
 // fill adds what the survey found.
-func (c *checker) fill(ctx context.Context, r *Report, found survey.Result) error {
+func (c *checker) fill(ctx context.Context, r *Report, found survey.Result, by rules) error {
 	r.Checks = append(r.Checks, trimmed(found.Checks)...)
 	r.FailOnBase = append(r.FailOnBase, trimmed(found.Dropped)...)
 	r.KnownFailures = append(r.KnownFailures, found.KnownFailures...)
@@ -116,7 +126,15 @@ func (c *checker) fill(ctx context.Context, r *Report, found survey.Result) erro
 		r.addProof(*found.Proof)
 	}
 	r.Probe = found.Probe
-	locate, err := c.prover().Locator(ctx, proof.Story{Base: c.change.Base, Commit: c.change.Commit, Results: found.Tests})
+	story := proof.Story{Base: c.change.Base, Commit: c.change.Commit, Results: found.Tests}
+	if r.Fault == pipeline.FaultNoTest {
+		code, err := c.prover(by).Code(ctx, story)
+		if err != nil {
+			return err
+		}
+		r.Reason += "\n\n" + c.change.describeCode(code)
+	}
+	locate, err := c.prover(by).Locator(ctx, story)
 	if err != nil {
 		return err
 	}
@@ -124,6 +142,30 @@ func (c *checker) fill(ctx context.Context, r *Report, found survey.Result) erro
 		r.Tests[i].Path, r.Tests[i].Line = locate(test.Name)
 	}
 	return nil
+}
+
+// maxNamedFiles is how many files a refusal or a note names.
+const maxNamedFiles = 10
+
+// describeCode names the files that owe a test. The untracked ones come first, as the user may not know that they count.
+func (c Change) describeCode(code []string) string {
+	var untracked, tracked []string
+	for _, path := range code {
+		if line := "- " + templates.Line(path); slices.Contains(c.untracked, path) {
+			untracked = append(untracked, line+" (untracked)")
+		} else {
+			tracked = append(tracked, line)
+		}
+	}
+	lines := slices.Concat(untracked, tracked)
+	if more := len(lines) - maxNamedFiles; more > 0 {
+		lines = append(lines[:maxNamedFiles], fmt.Sprintf("- and %d more", more))
+	}
+	description := "These files were counted as code:\n\n" + strings.Join(lines, "\n")
+	if len(untracked) > 0 && c.head != "" {
+		description += "\n\nIf an untracked file is no part of the change, have git ignore it, or check only what is committed with `scrum check HEAD`."
+	}
+	return description
 }
 
 // trimmed leaves out the logs, which go with the worktree, and the output of what passed.

@@ -15,7 +15,7 @@ func (c *checker) refuseSecrets(ctx context.Context, known *secrets.Set) error {
 	if err != nil || len(leaks) == 0 {
 		return err
 	}
-	places := known.Redact(text.List(immutable.Map(leaks, c.describeLeak)))
+	places := known.Redact(text.ListSome(immutable.Map(leaks, c.describeLeak), maxNamedFiles))
 	return advice.Errorf("no reviewer was called, because the change holds what looks like a secret (%s)", places).
 		WithFix("have git ignore the file, take the secret out of the change and its commits, or list it under secrets.allow if it is none")
 }

@@ -24,8 +24,6 @@ func (c *checker) loadSettings(ctx context.Context) (err error) {
 		c.settings.Config.Review = c.Review
 	}
 	cfg := &c.settings.Config
-	// Everything runs on this machine.
-	cfg.Fleet, cfg.PR.Checks = config.Fleet{}, config.LocalChecks
 	if c.Mutants != nil {
 		cfg.Proof.Mutants, cfg.Proof.MutantsSet = *c.Mutants, true
 	}
@@ -35,6 +33,8 @@ func (c *checker) loadSettings(ctx context.Context) (err error) {
 // configure detects what the configuration leaves out, and tells the user what will run.
 func (c *checker) configure(ctx context.Context) error {
 	cfg := &c.settings.Config
+	// Everything runs on this machine.
+	cfg.Fleet, cfg.PR.Checks = config.Fleet{}, config.LocalChecks
 	// A change does not lift a protection. The base's file may be invalid, and the change its fix.
 	if before, _, err := settings.ReadConfig(c.repo.Files(ctx, c.change.Base)); err == nil {
 		cfg.Protect = slices.Concat(cfg.Protect, before.Protect)
