@@ -3,6 +3,7 @@ package output
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/check"
@@ -76,8 +77,11 @@ func printChecks(w io.Writer, r check.Report) {
 		complaint, _ := pipeline.Complaint(result.Output)
 		excused = append(excused, strings.TrimSuffix("the check "+result.Name+" fails on the base too: "+text.Excerpt(complaint), ": "))
 	}
+	fixed := r.Checks.FixedTests()
 	for _, title := range r.KnownFailures {
-		excused = append(excused, title+": fails on the base")
+		if !slices.Contains(fixed, title) {
+			excused = append(excused, title+": fails on the base")
+		}
 	}
 	printList(w, "Not held against the change", excused)
 }
