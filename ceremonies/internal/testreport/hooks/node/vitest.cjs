@@ -1,7 +1,8 @@
-// Adds a reporter to Vitest's command line.
+// Listens to what Vitest tells its reporters. A --reporter of our own would replace those of the project's configuration.
 'use strict';
-const { realpathSync } = require('fs');
+const { readdirSync, realpathSync } = require('fs');
 const path = require('path');
+const { pathToFileURL } = require('url');
 const report = require('./report.cjs');
 
 const statuses = { pass: 'passed', fail: 'failed', skip: 'skipped', todo: 'skipped' };
@@ -20,39 +21,55 @@ function recordTask(task, file, suite) {
   ran.forEach((child) => recordTask(child, file, inner));
 }
 
-exports.Reporter = class {
-  onInit(vitest) {
-    this.vitest = vitest;
+function recordRun({ state, config }) {
+  for (const task of state.getFiles()) {
+    const file = report.relative(task.filepath);
+    recordTask(task, file, [file]);
   }
+  const unhandled = state.getUnhandledErrors().length > 0 && !config.dangerouslyIgnoreUnhandledErrors;
+  if (!unhandled && !(config.bail && state.getCountOfFailedTests() > 0)) report.end();
+}
 
-  // Vitest 3 calls both this and onFinished, the later ones only this.
-  onTestRunEnd() {
-    const { vitest } = this;
-    if (!vitest) return;
-    this.vitest = undefined;
-    for (const task of vitest.state.getFiles()) {
-      const file = report.relative(task.filepath);
-      recordTask(task, file, [file]);
+function listen({ prototype }) {
+  const tellReporters = prototype.report;
+  let running;
+  prototype.report = function (event) {
+    if (event === 'onInit' && !running) running = this;
+    // Vitest 3 sends both events, the later versions only the first, the earlier ones only the second.
+    if ((event === 'onTestRunEnd' || event === 'onFinished') && this === running) {
+      running = undefined;
+      recordRun(this);
     }
-    const unhandled = vitest.state.getUnhandledErrors().length > 0 && !vitest.config.dangerouslyIgnoreUnhandledErrors;
-    if (!unhandled && !(vitest.config.bail && vitest.state.getCountOfFailedTests() > 0)) report.end();
-  }
+    return tellReporters.apply(this, arguments);
+  };
+}
 
-  onFinished() {
-    this.onTestRunEnd();
+// attach listens to the class Vitest of the package in dir. No public module exports it.
+async function attach(dir) {
+  if (parseInt(require(path.join(dir, 'package.json')).version, 10) < 3) {
+    globalThis[Symbol.for('scrum.vitest')] = listen;
+    require('module').register('./vitest.mjs', pathToFileURL(__filename));
+    return;
   }
-};
+  const chunks = path.join(dir, 'dist/chunks');
+  const chunk = readdirSync(chunks).find((name) => /^cli-api\..*js$/.test(name));
+  await new Promise(setImmediate); // The other preloads go first.
+  const exported = await import(pathToFileURL(path.join(chunks, chunk)));
+  listen(Object.values(exported).find((value) => value && value.name === 'Vitest'));
+}
 
-function isVitestRun([, program, ...args]) {
+// vitestScript returns the path of Vitest's program, if the command line runs tests with it.
+function vitestScript([, program, ...args]) {
   try {
     const script = path.basename(program) === 'vitest' ? realpathSync(program) : program;
-    return script.endsWith('/vitest/vitest.mjs') && !/^(bench|init|list)$/.test(args[0]);
+    return script.endsWith('/vitest/vitest.mjs') && !/^(bench|init|list)$/.test(args[0]) ? script : null;
   } catch (error) {
-    return false;
+    return null;
   }
 }
 
-if (isVitestRun(process.argv)) {
+const script = vitestScript(process.argv);
+if (script) {
   report.claim();
   report.begin();
   const rest = process.argv.includes('--') ? process.argv.splice(process.argv.indexOf('--')) : [];
@@ -64,7 +81,8 @@ if (isVitestRun(process.argv)) {
     if (!has(/^(-t|--testNamePattern|--test-name-pattern)/)) process.argv.push(`--testNamePattern=${report.patternOf(chosen)}`);
     if (!has(/^(related|--shard.*)$/)) process.argv.push(...(chosen.length ? report.filesOf(chosen) : [__filename]));
   }
-  if (!has(/^--reporter/)) process.argv.push('--reporter=default');
-  process.argv.push(`--reporter=${path.join(__dirname, 'vitest.mjs')}`, ...rest);
-  globalThis[Symbol.for('scrum.vitest')] = exports.Reporter;
+  process.argv.push(...rest);
+  attach(path.dirname(script)).catch(() => {
+    // The tests run all the same, with no results on record.
+  });
 }
