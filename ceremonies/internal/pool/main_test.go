@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 		drive(os.Args[2])
 		return
 	}
-	gittest.Main(m, "git-lfs", "node", "npm", "npx", "python3", "mkfifo", "pre-commit", "go", "make", "pytest", "coverage", "cargo", "rustc", "rustdoc", "cc", "ld")
+	gittest.Main(m, "git-lfs", "node", "npm", "npx", "python3", "mkfifo", "pre-commit", "go", "make", "pytest", "python3-coverage", "cargo", "rustc", "rustdoc", "cc", "ld")
 }
 
 func TestContract(t *testing.T) {
