@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,12 +72,14 @@ func (c *checker) review(ctx context.Context, r *Report, jobs runner.Runner, cha
 		round, err = (&lane.Lane{Sprint: s}).ReviewSurveyed(ctx, s.Journal.State().Story(storyID), found)
 		return err
 	})
-	if stop, stopped := errors.AsType[*sprints.Stop](err); stopped {
-		return explainStop(stop)
-	} else if err != nil {
-		return err
+	if err != nil {
+		if !blocked(round) {
+			return withFinished(err, round)
+		}
+		r.Notes = append(r.Notes, unfinishedNote(err))
 	}
 	r.Review = newReview(round, s.Journal.State().Budget().Spent())
+	r.Review.Depth = cmp.Or(r.Review.Depth, c.Review)
 	if r.Review.Outcome != verdicts.Pass {
 		r.OK, r.Fault = false, FaultReview
 	}

@@ -51,7 +51,8 @@ func (l *Lane) surveyHere(ctx context.Context, story *sprints.Story) (survey.Res
 }
 
 // ReviewSurveyed is the rest of Survey, once the program has taken its own steps.
-// It calls all the reviewers at once, and they are shown the proof.
+// It calls all the reviewers at once, and they are shown the proof. Where one of them
+// gives no verdict, the round beside the error has the reviews that did finish.
 func (l *Lane) ReviewSurveyed(ctx context.Context, story *sprints.Story, found survey.Result) (sprints.Round, error) {
 	if err := l.Journal.Record(ctx, surveyFacts(story, found)...); err != nil {
 		return sprints.Round{}, err
@@ -68,9 +69,7 @@ func (l *Lane) ReviewSurveyed(ctx context.Context, story *sprints.Story, found s
 			return err
 		})
 	}
-	if err := runAll(jobs); err != nil {
-		return round, err
-	}
+	err := runAll(jobs)
 	for _, answer := range answers {
 		switch f := answer.(type) {
 		case sprints.Reviewed:
@@ -79,9 +78,10 @@ func (l *Lane) ReviewSurveyed(ctx context.Context, story *sprints.Story, found s
 			round.AddLeanVotes(f.Votes, f.Report)
 		}
 	}
-	tally, _ := round.Count()
-	round.Panel = &tally
-	return round, nil
+	if tally, complete := round.Count(); complete || err == nil {
+		round.Panel = &tally
+	}
+	return round, err
 }
 
 // surveyFacts returns nothing for a round that has its proof already.
