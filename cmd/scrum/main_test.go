@@ -11,7 +11,7 @@ import (
 )
 
 // tools are what the tests' projects may run besides git and the shell's basics.
-var tools = []string{"make", "mkfifo", "python3", "git-lfs"}
+var tools = []string{"make", "mkfifo", "python3", "pytest", "git-lfs"}
 
 // binary is a copy of the test binary under the name scrum, which makes it the product.
 var binary string
