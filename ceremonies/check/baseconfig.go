@@ -49,7 +49,7 @@ func (c *checker) baseRules(ctx context.Context) (r rules, found bool, err error
 	r.config.Proof.Mutants = 0
 	r.detection = settings.UseProject(&r.config, project, func(string) {})
 	first, err := survey.AddsFirstTests(ctx, c.repo, c.change.Base, c.change.Commit, slices.Concat(r.config.Tests, c.settings.Config.Tests))
-	return r, r.config.HasTests() && !(first && r.detection.TestDetected), err
+	return r, r.config.HasTests() && (!first || !r.detection.TestDetected), err
 }
 
 // holdToBase judges a change that alters the configuration once more, by the base's rules, so that
