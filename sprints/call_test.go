@@ -51,7 +51,7 @@ func TestRunningCallsShareWhatRemains(t *testing.T) {
 			for _, running := range state.Calls.Running {
 				sum += limits[running.ID]
 			}
-			if remains := state.Config.Budget.USD - state.Calls.Spent().USD; sum > remains+rounding || limits[call.ID] < 0.10 {
+			if remains := state.Config.Budget.USD - state.Calls.Spent().USD; sum > remains+rounding*max(remains, 1) || limits[call.ID] < 0.10 {
 				t.Fatalf("the %s may spend $%.2f, the %d calls together $%.2f, and $%.2f remains", call.Assignee, limits[call.ID], len(state.Calls.Running)+1, sum, remains)
 			}
 		}

@@ -136,8 +136,8 @@ func (c *checker) kind(ctx context.Context) (backlog.Kind, KindSource, error) {
 	if err != nil || kind.OwesTest() {
 		return kind, KindByDefault, err
 	}
-	code, err := c.prover(c.ownRules()).ChangesCode(ctx, proof.Story{Base: c.change.head, Commit: c.change.Commit})
-	if code {
+	code, err := c.prover(c.ownRules()).Code(ctx, proof.Story{Base: c.change.head, Commit: c.change.Commit})
+	if len(code) > 0 {
 		return backlog.Feature, KindByDefault, err
 	}
 	return kind, KindFromSubjects, err

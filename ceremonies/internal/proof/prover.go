@@ -149,15 +149,6 @@ func (t *trial) conclude(ctx context.Context) (pipeline.Proof, error) {
 	return bounded(t.proof), nil
 }
 
-// ChangesCode reports whether a story changes code that a test could notice. It runs no check.
-func (p Prover) ChangesCode(ctx context.Context, story Story) (bool, error) {
-	t, err := p.newTrial(ctx, story)
-	if err != nil {
-		return false, err
-	}
-	return slices.ContainsFunc(t.changed, t.changesBehaviour), nil
-}
-
 // FailFirst runs the story's tests without its code, whatever its kind, and
 // applies no guard.
 func (p Prover) FailFirst(ctx context.Context, story Story) (pipeline.Proof, error) {
