@@ -43,12 +43,9 @@ func removesLines(h gitops.Hunk) bool {
 	bare := func(line string) string { return strings.TrimSuffix(text.OneLine(line), ",") }
 	kept := immutable.Map(h.New, bare)
 	return slices.ContainsFunc(immutable.Map(h.Old, bare), func(line string) bool {
-		return line != "" && !slices.Contains(kept, line) && !plainComment.MatchString(line) && !(importLine.MatchString(line) && importsOnly(kept))
+		changesImport := importLine.MatchString(line) && slices.ContainsFunc(kept, importLine.MatchString)
+		return line != "" && !slices.Contains(kept, line) && !plainComment.MatchString(line) && !changesImport
 	})
-}
-
-func importsOnly(lines []string) bool {
-	return len(lines) > 0 && slices.ContainsFunc(lines, importLine.MatchString)
 }
 
 // switchesOff looks at the lines above the first new test, as only those can belong to an old one.
