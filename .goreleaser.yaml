@@ -16,7 +16,7 @@ builds:
     goarch: [amd64, arm64]
     flags: [-trimpath]
     # As in the Makefile.
-    gcflags: ["github.com/...=-l"]
+    gcflags: ["all=-l -d=maxshapelen=1"]
     ldflags: ["-s -w -funcalign=4 -X github.com/scrum-cli/scrum/cmd/internal/cli.release=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
   - <<: *static

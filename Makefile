@@ -14,8 +14,9 @@ KILLS ?= 500
 BENCH ?= .
 # Debug symbols are over a quarter of the binary. Stack traces do not need them.
 # Without cgo it is static, and starts sooner as the supervisor of each job.
-# The program mostly waits for git and agents, and is 2 MB smaller if its own functions and its libraries' are neither inlined nor padded.
-STRIP := -ldflags='-s -w -funcalign=4' -gcflags='github.com/...=-l'
+# The program mostly waits for git and agents, and is 3 MB smaller if functions are neither inlined nor padded,
+# and if the names of generic ones have a hash in place of their types.
+STRIP := -ldflags='-s -w -funcalign=4' -gcflags='all=-l -d=maxshapelen=1'
 
 .PHONY: build install demo test test-long test-race test-agents test-browser test-fleet fleet bench-fleet lint vet fuzz chaos bench
 

@@ -36,7 +36,7 @@ var binary = sync.OnceValues(func() (string, error) {
 		return given, nil
 	}
 	path := filepath.Join(os.Getenv("HOME"), "scrum")
-	build := exec.Command(goTool, "build", "-ldflags=-s -w -funcalign=4", "-gcflags=github.com/...=-l", "-o", path, "..")
+	build := exec.Command(goTool, "build", "-ldflags=-s -w -funcalign=4", "-gcflags=all=-l -d=maxshapelen=1", "-o", path, "..")
 	build.Env = append(developers, "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build scrum: %w\n%s", err, out)
