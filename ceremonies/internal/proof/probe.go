@@ -38,7 +38,7 @@ func (p Prover) Probe(ctx context.Context, story Story) (pipeline.Probe, error) 
 
 func (t *trial) tryInTime(ctx context.Context, mutants []mutate.Mutant) (pipeline.Probe, error) {
 	if len(mutants) == 0 {
-		return pipeline.Probe{Note: "The probe could do nothing: the change has no line of code that it can break."}, ctx.Err()
+		return pipeline.Probe{Note: "The change has no line of code that the probe can break."}, ctx.Err()
 	}
 
 	timed := ctx

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/templates"
@@ -41,7 +40,10 @@ func printCriteria(w io.Writer, state sprints.State) {
 	}
 	shown := rows[:min(len(rows), maxListed)]
 	for i := range shown {
-		shown[i].Test = text.Clip(shown[i].Test, maxTestColumn)
+		// The tests of one file or class differ at the end of their names.
+		if name := []rune(shown[i].Test); len(name) > maxTestColumn {
+			shown[i].Test = "…" + string(name[len(name)-maxTestColumn+1:])
+		}
 	}
 	fmt.Fprintln(w)
 	Criteria(w, "  ", shown)
