@@ -81,7 +81,7 @@ func wantClosedPage(b *tab) {
 	b.holds(`$("#timeline .lane:last-child .implement").getBoundingClientRect().left > $("#timeline [href='#story-55532d31'] + * .panel").getBoundingClientRect().left`, "true")
 	b.holds(`[$$("#graph .edge").length, $$("svg .node b").map(e => e.innerText), $(".apart b").innerText]`, "1,US-1,US-2,US-3")
 	b.holds(`$$("svg .node")[1].getBoundingClientRect().left > $("svg .node").getBoundingClientRect().right`, "true")
-	b.holds(`$$(".story td").slice(1, 3).map(e => e.innerText)`, "PASS "+markup+",DELIVERED ran it")
+	b.holds(`$$(".story td").slice(2, 4).map(e => e.innerText)`, "PASS "+markup+",DELIVERED ran it")
 	b.holds(`[...$("#costs tr").cells].slice(0, 3).map(e => e.innerText)`, "verifier,,$2.00")
 	b.holds(`$("#findings").innerText.includes("Keep stories small")`, "true")
 }
