@@ -2,6 +2,7 @@
 package immutable
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 )
@@ -42,4 +43,9 @@ func Map[From, To any](list []From, convert func(From) To) []To {
 		converted = append(converted, convert(item))
 	}
 	return converted
+}
+
+// Distinct returns a sorted copy without repeats, which is nil if there are no items.
+func Distinct[T cmp.Ordered](list []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(list)))
 }

@@ -169,7 +169,7 @@ func (t *trial) deletingDirs(tests []job.TestResult) []string {
 		immutable.Map(tests, func(test job.TestResult) string { return test.File }),
 		immutable.Filter(t.oldTests, func(name string) bool { return len(tests) == 0 || t.newFile(gitops.Change{Path: name}).isHelper() }),
 	)
-	return immutable.Filter(distinct(names), func(name string) bool {
+	return immutable.Filter(immutable.Distinct(names), func(name string) bool {
 		return mutate.DeletesDirs(read(t.after, name)) || mutate.DeletesDirs(read(t.before, name))
 	})
 }

@@ -35,7 +35,7 @@ func (t *trial) creditKnownFailures(ctx context.Context) error {
 		for _, title := range byCode {
 			t.withoutCode[title] = pipeline.OutcomeFailed
 		}
-		t.proof.RedToGreen = distinct(slices.Concat(t.proof.RedToGreen, byCode))
+		t.proof.RedToGreen = immutable.Distinct(slices.Concat(t.proof.RedToGreen, byCode))
 	case len(byTests) > 0 && t.proof.Refusal != "" && !slices.ContainsFunc(t.changed, file.isCode) && slices.ContainsFunc(t.changed, func(f file) bool { return f.declared }):
 		t.proof.Refusal, t.proof.Fault = "", ""
 		t.unproved("These tests fail on the base, and pass given only the changes to " + inline(carried.paths()) + ": " + inline(byTests) + ".")

@@ -105,7 +105,7 @@ func (r results) added(tests []job.TestResult) []job.TestResult {
 }
 
 func titles(tests []job.TestResult) []string {
-	return distinct(immutable.Map(tests, job.TestResult.Title))
+	return immutable.Distinct(immutable.Map(tests, job.TestResult.Title))
 }
 
 // neverRun lists the tests that the story declares and that have no result. It keeps
@@ -126,7 +126,7 @@ func (t *trial) neverRun(r results) (names []string) {
 			}
 		}
 	}
-	return distinct(names)
+	return immutable.Distinct(names)
 }
 
 // mayBeNamedIn reports whether the results come from a runner of the file's language.

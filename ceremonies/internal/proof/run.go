@@ -174,7 +174,7 @@ func (o outcome) failures() []string {
 	case o.timedOut:
 		return []string{"the time limit of " + o.check}
 	case len(red) > 0:
-		return distinct(immutable.Map(red, job.TestResult.Title))
+		return immutable.Distinct(immutable.Map(red, job.TestResult.Title))
 	default:
 		return []string{"the check " + o.check}
 	}

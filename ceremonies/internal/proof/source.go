@@ -87,7 +87,7 @@ func namesIn(line string) []string {
 			}
 		}
 	}
-	return distinct(names)
+	return immutable.Distinct(names)
 }
 
 func groupsAround(lines []string, at int) (groups []string) {
@@ -141,8 +141,3 @@ func blockStop(lines []string, at int) int {
 }
 
 func indentation(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
-
-func distinct(names []string) []string {
-	slices.Sort(names)
-	return slices.Compact(names)
-}

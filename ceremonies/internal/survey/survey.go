@@ -74,8 +74,11 @@ func Run(ctx context.Context, req Request) (Result, error) {
 }
 
 func (s *survey) probe(ctx context.Context) error {
+	if s.Config.Proof.Mutants == 0 {
+		return nil
+	}
 	code, err := s.prover().Code(ctx, s.story())
-	if err != nil || len(code) == 0 || s.Config.Proof.Mutants == 0 {
+	if err != nil || len(code) == 0 {
 		return err
 	}
 	s.Note.Printf("Breaking the new code on purpose, to see whether the tests notice.")

@@ -244,5 +244,5 @@ func (r *Run) selectCargo() error {
 		}
 		filters = append(filters, filter)
 	}
-	return r.writeOptions("cargo-filters", distinct(filters))
+	return r.writeOptions("cargo-filters", immutable.Distinct(filters))
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/lazy"
 )
 
@@ -259,7 +260,7 @@ func (r *Run) selectGo() error {
 	if err := r.writeOptions("go-flags", flags); err != nil || len(packages) == 0 {
 		return err
 	}
-	return r.selectGoPackages(distinct(packages))
+	return r.selectGoPackages(immutable.Distinct(packages))
 }
 
 // selectGoPackages has the packages take the place of ./... in their module, if they all have tests in one.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/redact"
 	"github.com/scrum-cli/scrum/internal/shell"
@@ -151,7 +152,5 @@ func anyOf(names []string) string {
 	for i, name := range names {
 		quoted[i] = regexp.QuoteMeta(name)
 	}
-	return "^(" + strings.Join(distinct(quoted), "|") + ")$"
+	return "^(" + strings.Join(immutable.Distinct(quoted), "|") + ")$"
 }
-
-func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 // goImports is the scope of a file's imports, which come before all else.
@@ -191,7 +193,7 @@ func goMentions(root ast.Node) []string {
 			}
 		}
 	}
-	return distinct(names)
+	return immutable.Distinct(names)
 }
 
 var notInPackageName = regexp.MustCompile(`[/.]v\d+$|\bgo-|[-.]go\b`)

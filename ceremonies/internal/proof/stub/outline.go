@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof/lex"
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 // outline is what a language finds in one side of a file.
@@ -155,12 +156,7 @@ func (o *outline) mentionsIn(from, to int) []string {
 			names = append(names, identifier.FindAllString(token.Text, -1)...)
 		}
 	}
-	return distinct(names)
-}
-
-func distinct(names []string) []string {
-	slices.Sort(names)
-	return slices.Compact(names)
+	return immutable.Distinct(names)
 }
 
 func intersect(a, b []string) []string {
