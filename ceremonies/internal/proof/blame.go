@@ -39,7 +39,7 @@ func (p Prover) Blame(ctx context.Context, story Story, failed job.CheckResult) 
 	}
 	failure, _ := failed.Checks.Failure()
 	switch own := t.changed.where(file.isCase).paths(); {
-	case len(own) == 0 || !testingCheck.MatchString(failure.Name):
+	case len(own) == 0 || !testingCheck().MatchString(failure.Name):
 		return BlameOthers, nil
 	case complainsOf(failure.Output, own):
 		return BlameStory, nil

@@ -16,7 +16,7 @@ import (
 
 // versions returns the forms of the story's code in which its new functions do nothing.
 func (t *trial) versions() []stub.Version {
-	code := t.changed.where(func(f file) bool { return t.changesBehaviour(f) && !vendored.MatchString(f.Path) })
+	code := t.changed.where(func(f file) bool { return t.changesBehaviour(f) && !vendored().MatchString(f.Path) })
 	return stub.Versions(immutable.Map(code, func(f file) stub.File {
 		return stub.File{Path: f.Path, Old: read(t.before, f.Path), New: read(t.after, f.Path)}
 	}))
@@ -60,14 +60,14 @@ func (w weakFailure) outcome(status job.TestStatus, version stub.Version) pipeli
 func (t *trial) weakFailures(r results, without outcome, emptied []string) (weak []weakFailure) {
 	lacksName := map[string]bool{}
 	for _, test := range without.red() {
-		lacksName[test.Title()] = missingName.MatchString(test.Message)
+		lacksName[test.Title()] = missingName().MatchString(test.Message)
 	}
 	functions := immutable.Map(emptied, func(name string) string { return name[strings.LastIndex(name, ".")+1:] })
 	for _, test := range r.passing() {
 		w := weakFailure{TestResult: test, origin: r.of(test), onBase: t.withoutCode[test.Title()]}
 		if w.origin.isOwn() {
 			w.assertsNothing = r.assertsNothing(test)
-			w.namesEmptied = slices.ContainsFunc(word.FindAllString(r.textOf(test), -1), func(name string) bool { return slices.Contains(functions, name) })
+			w.namesEmptied = slices.ContainsFunc(word().FindAllString(r.textOf(test), -1), func(name string) bool { return slices.Contains(functions, name) })
 		}
 		failed := w.onBase == pipeline.OutcomeFailed
 		w.asserted = failed && !lacksName[test.Title()]

@@ -3,11 +3,11 @@ package proof
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/lazy"
 )
 
 // file is one of the story's changes, and the part that it plays.
@@ -36,42 +36,42 @@ type file struct {
 }
 
 var (
-	document = regexp.MustCompile(`(?i)\.(md|mdx|markdown|rst|adoc)$|^docs?/|(^|/)(readme|changelog|license|notice)(\.txt)?$`)
+	document = lazy.Regexp(`(?i)\.(md|mdx|markdown|rst|adoc)$|^docs?/|(^|/)(readme|changelog|license|notice)(\.txt)?$`)
 	// upkeep matches what no test could be asked for: settings, lists of dependencies, and pictures.
-	upkeep = regexp.MustCompile(`(?i)(^|/)\.|(^|/)(go\.(mod|sum|work)|(package|composer|renovate)\.json|(pyproject|cargo)\.toml|` +
+	upkeep = lazy.Regexp(`(?i)(^|/)\.|(^|/)(go\.(mod|sum|work)|(package|composer|renovate)\.json|(pyproject|cargo)\.toml|` +
 		`setup\.cfg|gemfile|pom\.xml|requirements[^/]*\.txt|authors|codeowners|changes|history)$|[.-]lock(\.\w+)?$|\.(png|jpe?g|gif|svg|ico|webp)$`)
-	supportName = regexp.MustCompile(`(?i)(^|/)(test[-_]?(utils?|helpers?|lib|support)(/|\.\w+$)|conftest\.py$)`)
-	helperName  = regexp.MustCompile(`(?i)(^|[/_-])(helpers?|lib|utils?|common|support|setup|harness|assert)(/|\.\w+$)`)
-	goHelpers   = regexp.MustCompile(`(^|[/_])(test)?helpers?_test\.go$`)
+	supportName = lazy.Regexp(`(?i)(^|/)(test[-_]?(utils?|helpers?|lib|support)(/|\.\w+$)|conftest\.py$)`)
+	helperName  = lazy.Regexp(`(?i)(^|[/_-])(helpers?|lib|utils?|common|support|setup|harness|assert)(/|\.\w+$)`)
+	goHelpers   = lazy.Regexp(`(^|[/_])(test)?helpers?_test\.go$`)
 	// caseName is how runners know a test, whatever it is a test of.
-	caseName = regexp.MustCompile(`(?i)[._-](test|spec)\.\w+$|(^|/)test_\w+\.py$`)
+	caseName = lazy.Regexp(`(?i)[._-](test|spec)\.\w+$|(^|/)test_\w+\.py$`)
 )
 
-func (f file) isCode() bool   { return !f.test && !f.script && !document.MatchString(f.Path) }
+func (f file) isCode() bool   { return !f.test && !f.script && !document().MatchString(f.Path) }
 func (f file) isTest() bool   { return f.test }
 func (f file) isScript() bool { return f.script }
 
 // isHelper reports whether the file serves tests without being one.
 func (f file) isHelper() bool {
-	if f.support || goHelpers.MatchString(f.Path) {
+	if f.support || goHelpers().MatchString(f.Path) {
 		return f.test
 	}
-	return f.test && !f.inSource && !caseName.MatchString(f.Path) && (supportName.MatchString(f.Path) || helperName.MatchString(f.Path))
+	return f.test && !f.inSource && !caseName().MatchString(f.Path) && (supportName().MatchString(f.Path) || helperName().MatchString(f.Path))
 }
 
 // isCase reports whether the story adds or changes a test proper, or its data.
 func (f file) isCase() bool { return f.test && !f.isHelper() && !f.Deleted() }
 
 var (
-	goHook    = regexp.MustCompile(`(?m)^func (TestMain|init)\(`)
-	otherHook = regexp.MustCompile(`(?m)\.only\(|^\s*(fit|fdescribe)\(|\b(process\.exit|os\._exit|pytest\.exit)\(|^exit( 0)?\s*$`)
+	goHook    = lazy.Regexp(`(?m)^func (TestMain|init)\(`)
+	otherHook = lazy.Regexp(`(?m)\.only\(|^\s*(fit|fdescribe)\(|\b(process\.exit|os\._exit|pytest\.exit)\(|^exit( 0)?\s*$`)
 )
 
 func isHook(name string, content []byte) bool {
 	if path.Ext(name) == ".go" {
-		return goHook.Match(content)
+		return goHook().Match(content)
 	}
-	return path.Base(name) == "conftest.py" || otherHook.Match(content)
+	return path.Base(name) == "conftest.py" || otherHook().Match(content)
 }
 
 type files []file

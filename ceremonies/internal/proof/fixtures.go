@@ -3,19 +3,19 @@ package proof
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof/scripts"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/lazy"
 )
 
 var (
-	fixtureDir = regexp.MustCompile(`(?i)(^|/)_*(test[-_]?)?fixtures?_*/|(^|/)test[-_]?(data|files|cases)/`)
+	fixtureDir = lazy.Regexp(`(?i)(^|/)_*(test[-_]?)?fixtures?_*/|(^|/)test[-_]?(data|files|cases)/`)
 	// sampleDir is a sign of a fixture only for data.
-	sampleDir  = regexp.MustCompile(`(?i)(^|/)_*(goldens?|snapshots?|cassettes|samples?)_*/|\.(golden|snap)$`)
-	sourceFile = regexp.MustCompile(`(?i)\.(go|py|rb|rs|zig|php|java|kts?|scala|cs|swift|dart|exs?|pl|pm|lua|[cm]?[jt]sx?|vue|svelte|[ch](pp|xx|c)?|(ba|z)?sh)$`)
+	sampleDir  = lazy.Regexp(`(?i)(^|/)_*(goldens?|snapshots?|cassettes|samples?)_*/|\.(golden|snap)$`)
+	sourceFile = lazy.Regexp(`(?i)\.(go|py|rb|rs|zig|php|java|kts?|scala|cs|swift|dart|exs?|pl|pm|lua|[cm]?[jt]sx?|vue|svelte|[ch](pp|xx|c)?|(ba|z)?sh)$`)
 )
 
 // markFixtures takes new files outside the tests globs for fixtures if only the
@@ -31,11 +31,11 @@ func (t *trial) markFixtures() {
 		case !f.Added() || f.test || f.script || f.product:
 			return false
 		case t.isData(f):
-			return (fixtureDir.MatchString(f.Path) || sampleDir.MatchString(f.Path) || byTests(f.Path)) && !t.joinsProductData(f.Path)
+			return (fixtureDir().MatchString(f.Path) || sampleDir().MatchString(f.Path) || byTests(f.Path)) && !t.joinsProductData(f.Path)
 		default:
 			// A package of the product may have such a name, and then has tests or other code in it.
 			isBeside := func(test string) bool { return path.Dir(test) == path.Dir(f.Path) }
-			return fixtureDir.MatchString(f.Path) && !slices.ContainsFunc(cases, isBeside) && !t.joinsProductData(f.Path)
+			return fixtureDir().MatchString(f.Path) && !slices.ContainsFunc(cases, isBeside) && !t.joinsProductData(f.Path)
 		}
 	}
 	code := t.changed.where(func(f file) bool { return f.isCode() && !mayBe(f) })
@@ -52,7 +52,7 @@ func (t *trial) markFixtures() {
 }
 
 func (t *trial) isData(f file) bool {
-	return !sourceFile.MatchString(f.Path) && f.New.Mode == gitops.File && !scripts.IsManifest(f.Path) &&
+	return !sourceFile().MatchString(f.Path) && f.New.Mode == gitops.File && !scripts.IsManifest(f.Path) &&
 		!bytes.HasPrefix(read(t.after, f.Path), []byte("#!"))
 }
 
@@ -74,7 +74,7 @@ func (t *trial) joinsProductData(name string) bool {
 		return false
 	}
 	byOldTests := namedBy(t.before, t.oldTests)
-	readsAll := (fixtureDir.MatchString(name) || sampleDir.MatchString(name)) && byOldTests(dir)
+	readsAll := (fixtureDir().MatchString(name) || sampleDir().MatchString(name)) && byOldTests(dir)
 	return !readsAll && !slices.ContainsFunc(like[:min(len(like), maxSiblings)], byOldTests)
 }
 

@@ -14,7 +14,7 @@ func (t *trial) credit(ctx context.Context, without outcome) error {
 	t.proof.Strength, t.suiteWithoutCode = without.strength, pipeline.OutcomeSuiteFailed
 	// A red base fails whatever a new test does.
 	t.proof.RedToGreen = t.changed.where(func(f file) bool { return f.isCase() && (!t.BaseRed || !f.Added()) }).paths()
-	isWeak := without.strength == pipeline.ProofCompile || missingName.MatchString(without.output)
+	isWeak := without.strength == pipeline.ProofCompile || missingName().MatchString(without.output)
 	if len(without.red()) == 0 && (t.BaseRed || !isWeak && (len(without.Tests) > 0 || len(t.Results) == 0)) {
 		t.record(without.Tests)
 		return nil
@@ -104,7 +104,7 @@ func (t *trial) hasOwnTests(r results) bool {
 
 // addsOnlyUnknownTests reports whether the story adds a test file, of which the runner names nothing.
 func (r results) addsOnlyUnknownTests() bool {
-	return slices.ContainsFunc(r.files, func(f testFile) bool { return f.isCase() && f.Added() && caseName.MatchString(f.Path) })
+	return slices.ContainsFunc(r.files, func(f testFile) bool { return f.isCase() && f.Added() && caseName().MatchString(f.Path) })
 }
 
 // whyNoneFailed tells tests that pass anyway from those that are skipped, or never run.

@@ -2,7 +2,6 @@ package proof
 
 import (
 	"context"
-	"regexp"
 	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/flake"
@@ -10,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
@@ -89,11 +89,11 @@ type excuse func(pipeline.CheckResult, []job.TestResult) bool
 
 // saysNothingOfTests excuses a linter that minds the old tests, and a coverage threshold that they miss.
 func saysNothingOfTests(failure pipeline.CheckResult, tests []job.TestResult) bool {
-	return missesCoverageOnly(failure, tests) || adviceCheck.MatchString(failure.Name) && !isTesting(failure.Check)
+	return missesCoverageOnly(failure, tests) || adviceCheck().MatchString(failure.Name) && !isTesting(failure.Check)
 }
 
 // adviceCheck matches the names of checks that judge the code's form or coverage, and not its behaviour.
-var adviceCheck = regexp.MustCompile(`(?i)cover|lint|format|fmt|style|clippy|prettier|ruff`)
+var adviceCheck = lazy.Regexp(`(?i)cover|lint|format|fmt|style|clippy|prettier|ruff`)
 
 // withoutOwnTests returns overlays that also set aside the declared tests,
 // which may need what was restored. In the second they and the new tests are

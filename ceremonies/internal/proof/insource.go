@@ -5,33 +5,33 @@ import (
 	"context"
 	"math"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/lazy"
 )
 
 var (
 	// testsBegin matches the first test in a Rust or Zig file. By convention
 	// no product code follows it.
-	testsBegin = regexp.MustCompile(`(?m)^\s*(#\[cfg\(test\)\]\s*(pub )?mod \w+\s*\{|#\[(\w+::)?test\b)|^test ["{]`)
+	testsBegin = lazy.Regexp(`(?m)^\s*(#\[cfg\(test\)\]\s*(pub )?mod \w+\s*\{|#\[(\w+::)?test\b)|^test ["{]`)
 	// testElsewhere matches a line that brings in tests from a file or a comment.
-	testElsewhere = regexp.MustCompile("^\\s*(#\\[cfg\\(test\\)\\]|//[/!] ```)")
+	testElsewhere = lazy.Regexp("^\\s*(#\\[cfg\\(test\\)\\]|//[/!] ```)")
 
 	// rustTestItem matches the attributes of a top-level item that only tests compile.
-	rustTestItem = regexp.MustCompile(`(?m)^(#\[.*\n)*#\[(cfg\((all\()?test\b|(\w+::)?test\b)`)
+	rustTestItem = lazy.Regexp(`(?m)^(#\[.*\n)*#\[(cfg\((all\()?test\b|(\w+::)?test\b)`)
 	// rustToken matches what may hide a bracket, and then the brackets and the semicolon.
-	rustToken = regexp.MustCompile(`//.*|/\*(?s:.*?)\*/|\bb?r###"(?s:.*?)"###|\bb?r##"(?s:.*?)"##|\bb?r#"(?s:.*?)"#|\bb?r"[^"]*"|` +
+	rustToken = lazy.Regexp(`//.*|/\*(?s:.*?)\*/|\bb?r###"(?s:.*?)"###|\bb?r##"(?s:.*?)"##|\bb?r#"(?s:.*?)"#|\bb?r"[^"]*"|` +
 		`"(?s:\\.|[^"\\])*"|'(?:\\.[^']*|[^'\\])'|[{}\[\]();]`)
 )
 
 // splitRust separates a Rust file's code from the top-level items that are tests.
 func splitRust(source []byte) (code, tests []byte) {
 	for {
-		at := rustTestItem.FindIndex(source)
+		at := rustTestItem().FindIndex(source)
 		if at == nil {
 			return append(code, source...), tests
 		}
@@ -48,7 +48,7 @@ func joinRust(name string, code, tests []byte) gitops.Edit {
 // rustItemLength measures the item at the start, with the rest of its last line.
 func rustItemLength(source []byte) int {
 	depth := 0
-	for _, at := range rustToken.FindAllIndex(source, -1) {
+	for _, at := range rustToken().FindAllIndex(source, -1) {
 		token := string(source[at[0]:at[1]])
 		switch token {
 		case "{", "[", "(":
@@ -100,7 +100,7 @@ func (t *trial) inSourceHunks(f file) []gitops.Hunk {
 
 // testsLine returns the line at which the tests inside a source file begin.
 func testsLine(name string, content []byte) int {
-	at := testsBegin.FindIndex(content)
+	at := testsBegin().FindIndex(content)
 	if at == nil || path.Ext(name) != ".rs" && path.Ext(name) != ".zig" {
 		return math.MaxInt
 	}
@@ -111,7 +111,7 @@ func testsLine(name string, content []byte) int {
 // that cannot go to the base: those in comments, in a nested module, or in Zig.
 func (t *trial) untriedInSource(ctx context.Context) ([]string, error) {
 	sources := t.changed.where(func(f file) bool {
-		inComment := func(h gitops.Hunk) bool { return slices.ContainsFunc(h.New, testElsewhere.MatchString) }
+		inComment := func(h gitops.Hunk) bool { return slices.ContainsFunc(h.New, testElsewhere().MatchString) }
 		return f.isCode() && (len(t.inSourceHunks(f)) > 0 || path.Ext(f.Path) == ".rs" && slices.ContainsFunc(t.hunks[f.Path], inComment))
 	})
 	if len(sources) == 0 {
@@ -148,11 +148,11 @@ func (t *trial) hasUntriedTest(f file, with []job.TestResult) bool {
 // editsUnguardedTests reports whether the story alters tests inside a source file that could not be split.
 func (t *trial) editsUnguardedTests(f file) bool {
 	isSplit := slices.ContainsFunc(t.changed, func(other file) bool { return other.inSource && other.Path == f.Path })
-	if !f.isCode() || isSplit || path.Ext(f.Path) == ".rs" && rustTestItem.Match(read(t.before, f.Path)) {
+	if !f.isCode() || isSplit || path.Ext(f.Path) == ".rs" && rustTestItem().Match(read(t.before, f.Path)) {
 		return false
 	}
 	first := testsLine(f.Path, read(t.before, f.Path))
 	return slices.ContainsFunc(t.hunks[f.Path], func(h gitops.Hunk) bool {
-		return h.OldStart+len(h.Old) > first && (len(h.Old) > 0 || slices.ContainsFunc(h.New, switchesTestOff.MatchString))
+		return h.OldStart+len(h.Old) > first && (len(h.Old) > 0 || slices.ContainsFunc(h.New, switchesTestOff().MatchString))
 	})
 }

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/lazy"
 )
 
 // testFinder finds tests by the names that people give them, which follow no one runner's form.
@@ -31,7 +31,7 @@ func (t *trial) newTestFinder(tests []job.TestResult) *testFinder {
 
 // find returns the test of a name, or the tests of the function, group or file that it stands for.
 func (f *testFinder) find(name string) []job.TestResult {
-	name = cargoSuffix.ReplaceAllString(name, "")
+	name = cargoSuffix().ReplaceAllString(name, "")
 	given, tests := wordsOf(name), f.tests
 	file, rest := f.splitPath(name)
 	if file != "" {
@@ -56,13 +56,13 @@ func (f *testFinder) find(name string) []job.TestResult {
 }
 
 // cargoSuffix matches what Cargo prints behind a test's name.
-var cargoSuffix = regexp.MustCompile(`( \(line \d+\))?( - (should panic|compile( fail)?))?$`)
+var cargoSuffix = lazy.Regexp(`( \(line \d+\))?( - (should panic|compile( fail)?))?$`)
 
 // spells reports whether a name holds a test's own, and otherwise only says where the test is.
 func (f *testFinder) spells(name string, test job.TestResult, own string) bool {
 	given, core := wordsOf(name), wordsOf(own)
 	at := indexWords(given, core)
-	if at < 0 || identifier.MatchString(own) && !slices.Contains(word.FindAllString(name, -1), own) {
+	if at < 0 || identifier().MatchString(own) && !slices.Contains(word().FindAllString(name, -1), own) {
 		return false
 	}
 	place := wordsOf(test.Suite + " " + test.File + " " + own)
@@ -79,7 +79,7 @@ func (f *testFinder) spells(name string, test job.TestResult, own string) bool {
 	})
 }
 
-var groupEnd = regexp.MustCompile(` > |::|$`)
+var groupEnd = lazy.Regexp(` > |::|$`)
 
 // isGroupOf reports whether the words name the class or the describe block that a test is in.
 func isGroupOf(given []string, test job.TestResult) bool {
@@ -88,7 +88,7 @@ func isGroupOf(given []string, test job.TestResult) bool {
 		given = slices.Concat(given[:at], given[at+len(file):])
 	}
 	// Each of the groups around the test ends at a separator, or with the suite's name.
-	for _, end := range groupEnd.FindAllStringIndex(test.Suite, -1) {
+	for _, end := range groupEnd().FindAllStringIndex(test.Suite, -1) {
 		suite := wordsOf(test.Suite[:end[0]])
 		if len(given) > 0 && len(given) <= len(suite) && slices.Equal(suite[len(suite)-len(given):], given) {
 			return true

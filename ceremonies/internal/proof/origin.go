@@ -3,13 +3,13 @@ package proof
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/lazy"
 )
 
 // origin says what a story did to a test.
@@ -88,7 +88,7 @@ func (f testFile) changesSharedPart() bool {
 	holdsTests := len(f.before.tests)+len(f.after.tests) > 0
 	if f.Added() || f.Deleted() {
 		// Only in Go does a file that is named like a test serve its neighbours without an import.
-		return !holdsTests && (!caseName.MatchString(f.Path) || f.goPackage != "")
+		return !holdsTests && (!caseName().MatchString(f.Path) || f.goPackage != "")
 	}
 	return !holdsTests || f.before.rest != f.after.rest
 }
@@ -199,7 +199,7 @@ func functionOf(test job.TestResult) string {
 	}
 	name = strings.TrimSpace(name[strings.LastIndexAny(name, ".:")+1:])
 	// What is left of a path or a sentence is not a function.
-	if !identifier.MatchString(name) || strings.Contains(test.Name, "/") && test.Suite == "" {
+	if !identifier().MatchString(name) || strings.Contains(test.Name, "/") && test.Suite == "" {
 		return test.Name
 	}
 	return name
@@ -220,8 +220,8 @@ func isNamedAfter(test job.TestResult, file string) bool {
 }
 
 var (
-	identifier = regexp.MustCompile(`^\w+$`)
-	goModule   = regexp.MustCompile(`(?m)^module\s+"?([^\s"]+)`)
+	identifier = lazy.Regexp(`^\w+$`)
+	goModule   = lazy.Regexp(`(?m)^module\s+"?([^\s"]+)`)
 )
 
 // goPackageOf returns "" for anything but a Go file in a module.
@@ -230,7 +230,7 @@ func goPackageOf(tree fs.FS, name string) string {
 		return ""
 	}
 	for dir, below := path.Dir(name), ""; ; dir, below = path.Dir(dir), path.Join(path.Base(dir), below) {
-		if match := goModule.FindSubmatch(read(tree, path.Join(dir, "go.mod"))); match != nil {
+		if match := goModule().FindSubmatch(read(tree, path.Join(dir, "go.mod"))); match != nil {
 			return path.Join(string(match[1]), below)
 		}
 		if dir == "." {
@@ -247,14 +247,14 @@ func (o origins) textOf(test job.TestResult) string {
 }
 
 var (
-	word = regexp.MustCompile(`[\w$]+`)
+	word = lazy.Regexp(`[\w$]+`)
 	// assertion matches whatever may check a result, and a call of a helper that may.
-	assertion = regexp.MustCompile(`(?i)assert|expect|should|must|require\.|raise|throw|reject|fail|fatal|error|panic|check|verify|equal|match|` +
+	assertion = lazy.Regexp(`(?i)assert|expect|should|must|require\.|raise|throw|reject|fail|fatal|error|panic|check|verify|equal|match|` +
 		`\([tb][,)]|\bt\.(is|not|ok|true|false|like|same|snapshot|run)|\bself\.\w+\(|// Output:`)
 )
 
 // assertsNothing reports whether a test's text is found, and has no sign of an assertion.
 func (o origins) assertsNothing(test job.TestResult) bool {
 	text := o.textOf(test)
-	return text != "" && !assertion.MatchString(text)
+	return text != "" && !assertion().MatchString(text)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/awake"
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
@@ -56,13 +56,13 @@ func (t *trial) tryInTime(ctx context.Context, mutants []mutate.Mutant) (pipelin
 }
 
 var (
-	vendored  = regexp.MustCompile(`(^|/)(vendor|node_modules|third_party)/`)
-	generated = regexp.MustCompile(`(?m)^\W*(Code generated .* DO NOT EDIT|@generated)`)
+	vendored  = lazy.Regexp(`(^|/)(vendor|node_modules|third_party)/`)
+	generated = lazy.Regexp(`(?m)^\W*(Code generated .* DO NOT EDIT|@generated)`)
 )
 
 // mutants also returns the files that were skipped, each with the reason.
 func (t *trial) mutants() (mutants []mutate.Mutant, skipped []string) {
-	changed := t.changed.where(func(f file) bool { return f.isCode() && !f.Deleted() && !vendored.MatchString(f.Path) })
+	changed := t.changed.where(func(f file) bool { return f.isCode() && !f.Deleted() && !vendored().MatchString(f.Path) })
 	probed := changed[:min(len(changed), maxProbedFiles)]
 	var sources []mutate.File
 	for _, f := range probed {
@@ -84,7 +84,7 @@ func skipReason(f file, source mutate.File) string {
 	switch {
 	case source.New == nil || source.Old == nil && !f.Added():
 		return "too large, or not a plain file"
-	case generated.Match(source.New):
+	case generated().Match(source.New):
 		return "generated"
 	default:
 		return ""

@@ -3,12 +3,12 @@ package proof
 import (
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
@@ -38,9 +38,9 @@ func (t *trial) compare(ctx context.Context, without outcome) (results, error) {
 
 var (
 	// missingExport matches the failure of a test that asks a module or a class for what it does not have.
-	missingExport = regexp.MustCompile(`^AttributeError: (module|type object) `)
+	missingExport = lazy.Regexp(`^AttributeError: (module|type object) `)
 	// missingName matches one that may only be for want of a function, a parameter or a field.
-	missingName = regexp.MustCompile(`(?:Attribute|Name|Import|Reference)Error|is not (a function|a constructor|iterable)|of undefined|` +
+	missingName = lazy.Regexp(`(?:Attribute|Name|Import|Reference)Error|is not (a function|a constructor|iterable)|of undefined|` +
 		`unexpected keyword argument|positional argument|takes no arguments`)
 )
 
@@ -49,7 +49,7 @@ func (t *trial) record(tests []job.TestResult) {
 	for _, test := range tests {
 		_, seen := t.withoutCode[test.Title()]
 		switch {
-		case test.Status == job.TestBroken, test.Status == job.TestFailed && missingExport.MatchString(test.Message):
+		case test.Status == job.TestBroken, test.Status == job.TestFailed && missingExport().MatchString(test.Message):
 			t.withoutCode[test.Title()] = pipeline.OutcomeBroken
 		case test.Status == job.TestFailed:
 			t.withoutCode[test.Title()] = pipeline.OutcomeFailed

@@ -2,7 +2,6 @@ package proof
 
 import (
 	"context"
-	"regexp"
 	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/flake"
@@ -10,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
@@ -17,11 +17,11 @@ import (
 const testingWords = `(py|unit|doc|go|c|vi|nex|smoke)?test(s|ing|suite)?|r?specs?|(j|php)?unit|e2e|integration|accept(ance)?|smoke|sanitizers?|race`
 
 var (
-	testingCheck  = regexp.MustCompile(`Test|(?i:(^|[^a-z])(` + testingWords + `)([^a-z]|$))`)
-	buildingCheck = regexp.MustCompile(`(?i)build|compile`)
+	testingCheck  = lazy.Regexp(`Test|(?i:(^|[^a-z])(` + testingWords + `)([^a-z]|$))`)
+	buildingCheck = lazy.Regexp(`(?i)build|compile`)
 )
 
-func isTesting(check config.Check) bool { return testingCheck.MatchString(check.Name) }
+func isTesting(check config.Check) bool { return testingCheck().MatchString(check.Name) }
 
 // missesCoverageOnly reports whether a check failed for a coverage threshold, and for no test.
 func missesCoverageOnly(failure pipeline.CheckResult, tests []job.TestResult) bool {
@@ -29,10 +29,10 @@ func missesCoverageOnly(failure pipeline.CheckResult, tests []job.TestResult) bo
 		return false
 	}
 	// Where no test has a name, the rest of the output has to tell.
-	return len(tests) > 0 || !testFailure.MatchString(failure.Output) && !testreport.IsBuildError(failure.Output)
+	return len(tests) > 0 || !testFailure().MatchString(failure.Output) && !testreport.IsBuildError(failure.Output)
 }
 
-var testFailure = regexp.MustCompile(`(?im)\b[1-9]\d* (tests? )?(failed|failing|failures?)\b|^\s*not ok\b|Assertion\w*Error|uncaught exception`)
+var testFailure = lazy.Regexp(`(?im)\b[1-9]\d* (tests? )?(failed|failing|failures?)\b|^\s*not ok\b|Assertion\w*Error|uncaught exception`)
 
 // experiment is a tree to run the tests on: a commit, with edits.
 type experiment struct {
@@ -79,14 +79,14 @@ func (t *trial) runTests(ctx context.Context, e experiment) (outcome, error) {
 			o.check, o.output, o.transient = "", "", false
 			return o, nil
 		case missesCoverageOnly(failure, result.Tests):
-		case testingCheck.MatchString(failure.Name) || len(checks) == 1 || o.timedOut:
+		case testingCheck().MatchString(failure.Name) || len(checks) == 1 || o.timedOut:
 			o.strength = strengthOf(result.Tests, buildFailed || testreport.IsBuildError(failure.Output))
 			return o, nil
 		case testreport.IsBuildError(failure.Output):
 			o.strength, o.Tests = pipeline.ProofCompile, nil
 			return o, nil
 		}
-		buildFailed = buildFailed || buildingCheck.MatchString(failure.Name)
+		buildFailed = buildFailed || buildingCheck().MatchString(failure.Name)
 		checks = slices.Concat(checks[:at], checks[at+1:])
 	}
 }
@@ -140,16 +140,16 @@ type outcome struct {
 }
 
 var (
-	suiteTimeout   = regexp.MustCompile(`panic: test timed out after`)
-	transientError = regexp.MustCompile(`(?i)timed out|timeout(error|failure|exception| >| of)|signal: killed`)
+	suiteTimeout   = lazy.Regexp(`panic: test timed out after`)
+	transientError = lazy.Regexp(`(?i)timed out|timeout(error|failure|exception| >| of)|signal: killed`)
 )
 
 func outcomeOf(result job.CheckResult) outcome {
 	o := outcome{CheckResult: result, strength: pipeline.ProofNone}
 	if failure, failed := result.Checks.Failure(); failed {
 		o.check, o.output = failure.Name, failure.Output
-		o.transient = transientError.MatchString(failure.Output) || flake.TellsOfCollision(failure)
-		o.timedOut = failure.TimedOut || failure.Exit == job.TimeoutExit || suiteTimeout.MatchString(failure.Output)
+		o.transient = transientError().MatchString(failure.Output) || flake.TellsOfCollision(failure)
+		o.timedOut = failure.TimedOut || failure.Exit == job.TimeoutExit || suiteTimeout().MatchString(failure.Output)
 	}
 	return o
 }

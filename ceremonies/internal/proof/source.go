@@ -7,6 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/lazy"
 )
 
 // source is a test file, split into the tests that it declares and the rest.
@@ -35,17 +36,17 @@ func joinTexts(declarations []declaration) string {
 }
 
 var (
-	groupHeader = regexp.MustCompile(`^\s*(?:class (\w+)|(?:describe|context|suite)(?:\.\w+)?[ (]\s*['"` + "`" + `]([^'"$%\\` + "`" + `]+))`)
+	groupHeader = lazy.Regexp(`^\s*(?:class (\w+)|(?:describe|context|suite)(?:\.\w+)?[ (]\s*['"` + "`" + `]([^'"$%\\` + "`" + `]+))`)
 	// testHeader matches the usual ways to declare a test with a fixed name.
-	testHeader = regexp.MustCompile(`(?m)^func (Test[A-Z_]\w*)\(\w* ?\*testing\.T\)|^(?:    )?(?:async )?def (test\w*)\(|` +
+	testHeader = lazy.Regexp(`(?m)^func (Test[A-Z_]\w*)\(\w* ?\*testing\.T\)|^(?:    )?(?:async )?def (test\w*)\(|` +
 		`^\s*(?:it|test)\(\s*(?:'([^'\\\n]+)'|"([^"\\\n]+)")\s*,|#\[test\]\s*fn (\w+)`)
 	unescape = strings.NewReplacer(`\\`, `\`, `\'`, `'`, `\"`, `"`, "\\`", "`")
 
-	declaredFunction = regexp.MustCompile(`\b(?:func|def|fn|fun|function|sub|void|Task)\s+(?:\([^)]*\)\s*)?(\w+)|^\s*(\w+)\s*\(\)|^TEST\w*\(\w+,\s*(\w+)\)`)
-	quotedText       = regexp.MustCompile(`"((?:\\.|[^"\\])*)"|'((?:\\.|[^'\\])*)'|` + "`((?:\\\\.|[^`\\\\])*)`")
-	blockEnd         = regexp.MustCompile(`^([)\]}]|\{$|(end|fi|done)\b)`)
-	annotation       = regexp.MustCompile(`^(@|#\[)`)
-	framing          = regexp.MustCompile(`^([\s()\[\]{};]*$|#( |!|$)|//|/\*|\*( |/|$)|(package|import|from|use|using|require|class) |describe[ (]|end$|` +
+	declaredFunction = lazy.Regexp(`\b(?:func|def|fn|fun|function|sub|void|Task)\s+(?:\([^)]*\)\s*)?(\w+)|^\s*(\w+)\s*\(\)|^TEST\w*\(\w+,\s*(\w+)\)`)
+	quotedText       = lazy.Regexp(`"((?:\\.|[^"\\])*)"|'((?:\\.|[^'\\])*)'|` + "`((?:\\\\.|[^`\\\\])*)`")
+	blockEnd         = lazy.Regexp(`^([)\]}]|\{$|(end|fi|done)\b)`)
+	annotation       = lazy.Regexp(`^(@|#\[)`)
+	framing          = lazy.Regexp(`^([\s()\[\]{};]*$|#( |!|$)|//|/\*|\*( |/|$)|(package|import|from|use|using|require|class) |describe[ (]|end$|` +
 		`(const|let|var) [^=]*= *require\([^()]*\);?$|(\w+ )?"[\w./-]+"$)`)
 )
 
@@ -69,7 +70,7 @@ func splitSource(text string, isTest func(name string) bool) source {
 	}
 	var rest strings.Builder
 	for i, line := range lines {
-		if line = strings.TrimSpace(line); !inTest[i] && !framing.MatchString(line) {
+		if line = strings.TrimSpace(line); !inTest[i] && !framing().MatchString(line) {
 			rest.WriteString(line + "\n")
 		}
 	}
@@ -80,7 +81,7 @@ func splitSource(text string, isTest func(name string) bool) source {
 // namesIn returns the names under which a line may declare a test.
 func namesIn(line string) []string {
 	var names []string
-	for _, pattern := range []*regexp.Regexp{declaredFunction, quotedText} {
+	for _, pattern := range []*regexp.Regexp{declaredFunction(), quotedText()} {
 		for _, match := range pattern.FindAllStringSubmatch(line, -1) {
 			if name := strings.Join(match[1:], ""); name != "" {
 				names = append(names, unescape.Replace(name))
@@ -97,7 +98,7 @@ func groupsAround(lines []string, at int) (groups []string) {
 			continue
 		}
 		depth = indentation(lines[i])
-		if match := groupHeader.FindStringSubmatch(lines[i]); match != nil {
+		if match := groupHeader().FindStringSubmatch(lines[i]); match != nil {
 			groups = append(groups, strings.TrimSpace(match[1]+match[2]))
 		}
 	}
@@ -106,7 +107,7 @@ func groupsAround(lines []string, at int) (groups []string) {
 
 // testsDeclaredIn returns the names of the tests that a text declares in one of the usual ways.
 func testsDeclaredIn(text string) []string {
-	return immutable.Map(testHeader.FindAllStringSubmatch(text, -1), func(match []string) string { return strings.Join(match[1:], "") })
+	return immutable.Map(testHeader().FindAllStringSubmatch(text, -1), func(match []string) string { return strings.Join(match[1:], "") })
 }
 
 // blockStart takes in the annotations above a declaration, which may hold its table.
@@ -116,7 +117,7 @@ func blockStart(lines []string, at int) int {
 		switch text := strings.TrimSpace(lines[i]); {
 		case text == "":
 			return start
-		case indentation(lines[i]) == depth && annotation.MatchString(text):
+		case indentation(lines[i]) == depth && annotation().MatchString(text):
 			start = i
 		case indentation(lines[i]) <= depth && text[0] != ')' && text[0] != ']':
 			return start
@@ -131,7 +132,7 @@ func blockStop(lines []string, at int) int {
 	for i := stop; i < len(lines); i++ {
 		switch text := strings.TrimSpace(lines[i]); {
 		case text == "":
-		case indentation(lines[i]) > depth, indentation(lines[i]) == depth && blockEnd.MatchString(text):
+		case indentation(lines[i]) > depth, indentation(lines[i]) == depth && blockEnd().MatchString(text):
 			stop = i + 1
 		default:
 			return stop

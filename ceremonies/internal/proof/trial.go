@@ -15,6 +15,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/glob"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
@@ -81,7 +82,7 @@ func (p Prover) newTrial(ctx context.Context, story Story) (*trial, error) {
 
 func (t *trial) readHunks(ctx context.Context) error {
 	t.hunks = map[string][]gitops.Hunk{}
-	paths := t.changed.where(func(f file) bool { return !vendored.MatchString(f.Path) && !upkeep.MatchString(f.Path) }).paths()
+	paths := t.changed.where(func(f file) bool { return !vendored().MatchString(f.Path) && !upkeep().MatchString(f.Path) }).paths()
 	for batch := range slices.Chunk(paths[:min(len(paths), maxDiffed)], 200) {
 		hunks, err := t.Repo.Hunks(ctx, t.Base, t.Commit, batch...)
 		if err != nil {
@@ -95,7 +96,7 @@ func (t *trial) readHunks(ctx context.Context) error {
 }
 
 func (p Prover) isTest(name string) bool {
-	return glob.Match(p.Config.Tests, name) || supportName.MatchString(name)
+	return glob.Match(p.Config.Tests, name) || supportName().MatchString(name)
 }
 
 func (t *trial) newFile(change gitops.Change) file {
@@ -167,13 +168,13 @@ func (t *trial) hidesTests(f file) bool {
 		slices.ContainsFunc(t.oldTests, func(test string) bool { return strings.HasPrefix(test, dir) })
 }
 
-var lineComment = regexp.MustCompile(`(?m)^\s*(#|//).*`)
+var lineComment = lazy.Regexp(`(?m)^\s*(#|//).*`)
 
 // textOf joins the first of the files, without their comments.
 func textOf(tree fs.FS, names []string) []byte {
 	var all []byte
 	for _, name := range names[:min(len(names), maxTestsRead)] {
-		all = append(all, lineComment.ReplaceAll(read(tree, name), nil)...)
+		all = append(all, lineComment().ReplaceAll(read(tree, name), nil)...)
 	}
 	return all
 }
